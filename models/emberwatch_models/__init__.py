@@ -1,0 +1,1 @@
+"""The dictionary, classifier, topic models and spike detector: no database, no network."""
