@@ -48,4 +48,4 @@ Record = Post | Deletion | Rejected | Skipped
 
 def post_key(scope: str, post_id: str) -> int:
     """Hash an id, with the source or platform in which it is unique, to 63 bits."""
-    return xxhash.xxh3_64_intdigest(f"{scope}\0{post_id}") >> 1
+    return xxhash.xxh3_64_intdigest(f"{scope}\0{post_id}".encode()) >> 1

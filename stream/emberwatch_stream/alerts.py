@@ -1,0 +1,63 @@
+"""What an alert says."""
+
+from typing import Literal
+
+import msgspec
+
+Kind = Literal["hostility", "conflict", "topic", "silence"]
+Severity = Literal["warning", "high", "critical"]
+Event = Literal["opened", "escalated", "widened", "resolved"]
+Voices = Literal["crowd", "few_accounts", "one_account", "one_text", "unknown"]
+SEVERITIES: tuple[Severity, ...] = ("warning", "high", "critical")
+
+
+class Case(msgspec.Struct, kw_only=True):
+    """What the posts of a flare-up show. It points to posts by id, and holds no text."""
+
+    groups: list[str] = []
+    """Every group whose spike is part of the alert, and their parents; the target first."""
+    regions: dict[str, int] = {}
+    sources: dict[str, int] = {}
+    words: list[str] = []
+    evidence: list[int] = []
+    posts: int = 0
+    """The posts examined: all of them, or the latest of a very large flare-up."""
+    authors: int = 0
+    texts: int = 0
+    voices: Voices = "unknown"
+    calls_to_violence: int = 0
+
+
+class Alert(msgspec.Struct, kw_only=True):
+    """One episode. Times are Unix seconds.
+
+    For a silent stream, `observed` is 0 and `expected` is the posts that were due.
+    """
+
+    id: str
+    kind: Kind
+    group_id: str | None = None
+    topic: int | None = None
+    severity: Severity = "warning"
+    started_at: int
+    fired_at: int
+    resolved_at: int | None = None
+    observed: int
+    expected: float
+    history: bool = False
+    paged: bool = False
+    case: Case = msgspec.field(default_factory=Case)
+    acknowledged_by: str | None = None
+    verdict: bool | None = None
+    silenced_until: int | None = None
+
+
+class Quote(msgspec.Struct):
+    """A post that makes an alert's case, read at the moment it is shown."""
+
+    id: int
+    time: int
+    source: str
+    url: str | None
+    text: str
+    spans: list[tuple[int, int]]
