@@ -1,0 +1,1 @@
+"""Posts from Kafka and to it."""
