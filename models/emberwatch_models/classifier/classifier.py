@@ -1,0 +1,87 @@
+"""The classifier as its callers see it: texts and mentions in, verdicts out."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import xxhash
+
+from emberwatch_models.classifier.ensemble import Ensemble
+from emberwatch_models.classifier.manifest import SHIPPED, Trained, checksum, read_manifest
+from emberwatch_models.classifier.passages import cut
+from emberwatch_models.classifier.plugged import PluggedModel
+from emberwatch_models.classifier.runtime import Floats
+from emberwatch_models.classifier.verdicts import (
+    CONFLICT,
+    GROUP_LABELS,
+    HOSTILE,
+    OUTPUTS,
+    POSITIVE,
+    POST_LABELS,
+    Attitude,
+    Judgement,
+    Verdict,
+)
+
+if TYPE_CHECKING:
+    from emberwatch_models.lexicon import Mention
+
+
+class Classifier:
+    """Thread-safe. A call uses one thread, and a text's scores never depend on its batch."""
+
+    def __init__(self, version: str, ensemble: Ensemble, plugged: PluggedModel | None) -> None:
+        self.version = version
+        self._ensemble = ensemble
+        self._plugged = plugged
+        self._group_labels = [(n, OUTPUTS.index(n)) for n in GROUP_LABELS if n in ensemble.labels]
+        self._post_labels = [(n, OUTPUTS.index(n)) for n in POST_LABELS if n in ensemble.labels]
+
+    @classmethod
+    def load(cls, path: Path | None = None) -> Classifier:
+        """Load the model in a folder, or the shipped one. Raises `UserError` if it is unsound."""
+        folder = path or SHIPPED
+        manifest = read_manifest(folder)
+        version = checksum(folder / "model.json")
+        if isinstance(manifest, Trained):
+            return cls(version[:12], Ensemble(folder, manifest), None)
+        # A plugged-in model gives the attitude. The shipped one still gives all the rest.
+        plugged, shipped = PluggedModel(folder, manifest), cls.load()
+        parts = [version, shipped.version]
+        parts += [checksum(folder / name) for name in ("model.onnx", "tokenizer.json")]
+        return cls(
+            xxhash.xxh3_64_hexdigest("".join(parts).encode())[:12], shipped._ensemble, plugged
+        )
+
+    def judge(self, texts: Sequence[str], mentions: Sequence[Sequence[Mention]]) -> list[Verdict]:
+        """Return a verdict for each text. A text with no mentions gets only the post's labels."""
+        return [self._verdict(text, named) for text, named in zip(texts, mentions, strict=True)]
+
+    def _verdict(self, text: str, mentions: Sequence[Mention]) -> Verdict:
+        *groups, post = (0.5 + 0.5 * np.tanh(self._logits(text, mentions) / 2)).tolist()
+        judgements = []
+        for mention, scores in zip(mentions, groups, strict=True):
+            if self._plugged:
+                hostile, positive = self._plugged.attitude(text, mention)
+            else:
+                hostile, positive = scores[HOSTILE], (1 - scores[HOSTILE]) * scores[POSITIVE]
+            neutral = max(0.0, 1 - hostile - positive)
+            attitude: Attitude = "neutral"
+            if max(hostile, positive) > neutral:
+                attitude = "hostile" if hostile >= positive else "positive"
+            labels = {name: scores[column] for name, column in self._group_labels}
+            judgements.append(Judgement(mention, attitude, hostile, neutral, positive, labels))
+        labels = {name: post[column] for name, column in self._post_labels}
+        return Verdict(post[CONFLICT], tuple(judgements), labels)
+
+    def _logits(self, text: str, mentions: Sequence[Mention]) -> Floats:
+        """A row for each mention and one for the post. What any passage says, the post says."""
+        passages = cut(text, mentions)
+        merged = np.full((len(mentions) + 1, len(OUTPUTS)), -np.inf, np.float32)
+        for passage, logits in zip(passages, self._ensemble.logits(passages), strict=True):
+            rows = [*passage.mentions, -1]
+            merged[rows] = np.maximum(merged[rows], logits)
+        return merged
