@@ -1,0 +1,139 @@
+"""The dictionary's public face."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+from typing import Literal
+
+from xxhash import xxh3_64_hexdigest
+
+from emberwatch_models.lexicon.contexts import read_contexts
+from emberwatch_models.lexicon.entries import entries, spellings
+from emberwatch_models.lexicon.groups import Word, read_groups
+from emberwatch_models.lexicon.records import LANGUAGES, Group, Mention, Scan
+from emberwatch_models.lexicon.scanner import Scanner
+from emberwatch_models.lexicon.sections import DATA
+
+Kind = Literal["people", "adjective", "country"]
+
+_KINDS: dict[str, Kind] = {
+    "country": "country",
+    "adjective": "adjective",
+    "slur adjective": "adjective",
+    "people": "people",
+    "slur": "people",
+}
+# How many of a text's sure mentions a doubtful word is compared with, to stay linear.
+_COMPANY = 40
+
+
+class Lexicon:
+    """Finds the groups that texts name. It never changes, so threads may share it."""
+
+    def __init__(self, groups: Mapping[str, Group], words: list[Word]) -> None:
+        self.groups = groups
+        self._words = words
+        contexts = {language: read_contexts(language) for language in LANGUAGES}
+        self._entries = {lang: entries(words, contexts[lang], lang) for lang in LANGUAGES}
+        self._scanner = Scanner(self._entries, contexts)
+
+    @classmethod
+    def load(cls, extra: Sequence[Path] = ()) -> "Lexicon":
+        """The shipped dictionary, then the user's files in order; a later word wins."""
+        return cls(*read_groups([*sorted((DATA / "groups").glob("*.txt")), *map(Path, extra)]))
+
+    @cached_property
+    def version(self) -> str:
+        """Changes with anything that can change a match, and not with comments or names."""
+        rules = [path.read_text("utf-8") for path in sorted((DATA / "contexts").glob("*.txt"))]
+        parents = [(group.id, group.parents) for group in self.groups.values()]
+        return _digest(repr((self._words, parents, rules)))
+
+    def scan(self, texts: Sequence[str]) -> Scan:
+        languages, hits = self._scanner.find(texts)
+        mentions = {}
+        for index, found in groupby(hits, itemgetter(0)):
+            if named := self._mentions(texts[index], list(found)):
+                mentions[index] = named
+        return Scan(languages, mentions)
+
+    def _mentions(self, text: str, hits: list[list[int]]) -> tuple[Mention, ...]:
+        known = self._scanner.entries
+        sure = None
+        spans: dict[str, list[tuple[int, int]]] = {}
+        slurred = set()
+        for _, start, end, number, before_person in hits:
+            group, slur, _, _, rule = known[number]
+            if rule and not before_person:
+                if sure is None:
+                    sure = [(h[1], h[2]) for h in hits if h[4] or not known[h[3]].rule][:_COMPANY]
+                if not rule.accepts(text, start, end, sure):
+                    continue
+            spans.setdefault(group, []).append((start, end))
+            if slur:
+                slurred.add(group)
+        return tuple([Mention(group, tuple(at), group in slurred) for group, at in spans.items()])
+
+    def lookup(self, word: str) -> str | None:
+        """The group that a word, a phrase or an id names, taking a homonym as a people."""
+        word = word.strip()
+        if word in self.groups:
+            return word
+        for _, start, end, number, before_person in self._scanner.find([word])[1]:
+            if not word[:start].strip("#") and (before_person or not word[end:].strip("们們")):
+                return self._scanner.entries[number].group
+        return None
+
+    def ancestors(self, group: str) -> tuple[str, ...]:
+        """Parents, then theirs, and so on. None for a group that is no longer listed."""
+        found = list(self.groups[group].parents) if group in self.groups else []
+        for parent in found:
+            found += [above for above in self.groups[parent].parents if above not in found]
+        return tuple(found)
+
+    def fingerprints(self) -> dict[str, str]:
+        """For each group, a hash of the forms that count toward it, its children's included."""
+        own: dict[str, list[str]] = {group: [] for group in self.groups}
+        for language, found in self._entries.items():
+            for form, (group, slur, noun, adjective, rule) in found.items():
+                if group:
+                    context = rule.fingerprint if rule else ""
+                    own[group].append(f"{language} {form} {slur} {noun} {adjective} {context}")
+        parts: dict[str, list[str]] = {group: [] for group in self.groups}
+        for group, lines in own.items():
+            if lines:
+                digest = _digest("\n".join(sorted(lines)))
+                for counted in (group, *self.ancestors(group)):
+                    parts[counted].append(digest)
+        return {group: _digest(" ".join(sorted(digests))) for group, digests in parts.items()}
+
+    def related_words(self) -> Mapping[str, tuple[str, Kind]]:
+        """The wider list for topic studies: lower-case lemma -> (group, kind)."""
+        related: dict[str, tuple[str, Kind]] = {}
+        for role, kind in _KINDS.items():
+            for word in self._words:
+                if word.role == role and (kind == "country" or self._is_on(word)):
+                    related[word.text.strip('"')] = (word.group, kind)
+        return related
+
+    def ethnonyms(self, language: str) -> dict[str, str]:
+        """For swap tests: group -> its neutral name in the plural, if no context is needed."""
+        names = {id_: group.names[language] for id_, group in self.groups.items()}
+        if language == "ru":
+            names = {id_: name.lower() for id_, name in names.items()}
+        found = self.scan(list(names.values())).mentions
+        return {
+            id_: name
+            for index, (id_, name) in enumerate(names.items())
+            if found.get(index) == (Mention(id_, ((0, len(name)),), False),)
+        }
+
+    def _is_on(self, word: Word) -> bool:
+        form = spellings([f'"{word.text}"'], word.language)[0][0]
+        return self._entries[word.language][form].group == word.group
+
+
+def _digest(text: str) -> str:
+    return xxh3_64_hexdigest(text.encode())[:12]

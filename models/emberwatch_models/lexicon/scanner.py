@@ -1,0 +1,69 @@
+"""The compiled dictionary: from a batch of texts to the forms in it."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from emberwatch_models.lexicon import matcher
+from emberwatch_models.lexicon.contexts import Contexts
+from emberwatch_models.lexicon.entries import Entry, spellings
+from emberwatch_models.lexicon.letters import code_points, letters
+from emberwatch_models.lexicon.records import LANGUAGES
+from emberwatch_models.lexicon.sieve import Sieve
+from emberwatch_models.lexicon.trie import build_trie
+
+_LANGUAGE_NAMES = np.array([*LANGUAGES, "und"], object)
+
+
+class Scanner:
+    def __init__(
+        self, entries: Mapping[str, Mapping[str, Entry]], contexts: Mapping[str, Contexts]
+    ) -> None:
+        self.entries: list[Entry] = []
+        numbers: dict[int, int] = {}
+        roots = []
+        for language in LANGUAGES:
+            for entry in entries[language].values():
+                if id(entry) not in numbers:
+                    numbers[id(entry)] = len(self.entries)
+                    self.entries.append(entry)
+            roots.append({form: numbers[id(entry)] for form, entry in entries[language].items()})
+        self._sieve = Sieve(roots)
+        roots += [_followers(entries[lang], contexts[lang], lang) for lang in LANGUAGES]
+        self._trie = build_trie(roots)
+        self._traits = np.array([_traits(entry) for entry in self.entries], np.uint8)
+
+    def find(self, texts: Sequence[str]) -> tuple[list[str], list[list[int]]]:
+        """Each text's language, and the hits as `matcher.match` describes them."""
+        codes = code_points("\0".join(["", *texts, "\0"]))
+        fences = np.zeros(len(texts) + 1, np.int64)
+        np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1, out=fences[1:])
+        languages, candidates = self._sieve.sift(codes, fences)
+        stack = np.empty((32, 6), np.int64)
+        room = len(candidates)
+        while True:
+            hits = np.empty((room, 5), np.int64)
+            count = matcher.match(
+                codes, fences, languages, candidates,
+                *letters(), *self._trie, self._traits, stack, hits,
+            )  # fmt: skip
+            if count <= room:
+                return _LANGUAGE_NAMES.take(languages).tolist(), hits[:count].tolist()
+            room = count
+
+
+def _followers(entries: Mapping[str, Entry], contexts: Contexts, language: str) -> dict[str, int]:
+    """What may come after an adjective: "Mexican family", "black and Asian women"."""
+    followers = {form: matcher.BRIDGE for form, entry in entries.items() if entry.adjective}
+    for name, value in (("bridge", matcher.BRIDGE), ("person", matcher.PERSON), ("no person", 2)):
+        for spelled in spellings(contexts.lists[name], language):
+            followers.update(dict.fromkeys(spelled, value))
+    return followers
+
+
+def _traits(entry: Entry) -> int:
+    return (
+        matcher.STANDS_ALONE * (entry.noun or entry.rule is not None)
+        | matcher.ADJECTIVE * entry.adjective
+        | matcher.NAMES_A_GROUP * bool(entry.group)
+    )
