@@ -1,0 +1,131 @@
+"""What a series should count: its share of the stream, by hour of day and day of week."""
+
+import math
+
+from numba import njit
+
+from emberwatch_models.spikes.state import UNKNOWN_TOTAL, Record, Records
+
+# Half a post of prior (Jeffreys), so that a series never seen before has a rate.
+PRIOR_POSTS = 0.5
+# A group absent from a stream's first few posts is taken to be absent from this many.
+PRIOR_HISTORY = 200.0
+RHYTHM_HOURS = 24.0 * 42
+LONGEST_HOURS = 24.0 * 42
+SHORTEST_HOURS = 24.0 * 4
+RECENT_HOURS = 8.0
+# Variance of the log share's random walk in an hour. It sets how long a level is remembered.
+DRIFT = 3e-5
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def share(posts: float, history: float) -> float:
+    if history <= 0:
+        return PRIOR_POSTS / PRIOR_HISTORY
+    return posts / history + PRIOR_POSTS / max(history, PRIOR_HISTORY)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def doubt(posts: float, stream: Record, common: Record, tick: int) -> float:
+    """The baseline's own relative variance: few posts, or an hour or a weekday not yet seen."""
+    hours = (tick - stream.first) * common.tick_hours
+    unseen = 0.15 if hours < 26 else 0.01 if hours < 8 * 24 else 0.0
+    # Raw rates have a much stronger rhythm than shares.
+    if stream.history >= UNKNOWN_TOTAL / 2:
+        unseen *= 4
+    return 1 / (posts + PRIOR_POSTS) + unseen
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _hour_of(common: Record) -> int:
+    return math.floor((common.step + 0.5) * common.spans[2] * common.tick_hours)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def forecast(series: Records, streams: Records, common: Record) -> None:
+    """Set each series' factors for the step that begins. Rare ones lean on the others' rhythm."""
+    now = _hour_of(common)
+    hour, before, after, day = now % 24, (now - 1) % 24, (now + 1) % 24, now // 24 % 7
+    hour_seen = hour_due = day_seen = day_due = 0.3
+    # The first pass pools the series, and the second shrinks each toward the pool.
+    for pooled in range(2):
+        for s in series:
+            stream = streams[s.stream]
+            if not s.born or stream.history <= 0:
+                continue
+            posts = 0.0
+            for d in range(7):
+                posts += s.by_day[d]
+            mean = posts / stream.history
+            # A busy series can afford a sharper profile.
+            side = 0.25 + 0.75 * 500 / (500 + posts)
+            seen = s.by_hour[hour] + side * (s.by_hour[before] + s.by_hour[after])
+            total = stream.by_hour[hour] + side * (stream.by_hour[before] + stream.by_hour[after])
+            # One day says little about a rhythm, however many posts it had.
+            days = min(stream.steps * common.spans[2] * common.tick_hours, RHYTHM_HOURS) / 24
+            if days < 0.9:
+                continue
+            day_total = stream.by_day[day] if days >= 6.5 else 0.0
+            day_posts = s.by_day[day] if days >= 6.5 else 0.0
+            if not pooled:
+                weight = 1 / (posts + 200)
+                hour_seen += 24 * weight * seen
+                hour_due += 24 * weight * mean * total
+                day_seen += 7 * weight * day_posts
+                day_due += 7 * weight * mean * day_total
+                continue
+            prior = 15 + 0.3 * mean * total / days
+            daily = (seen + prior) / (mean * total * common.hour_factor + prior)
+            prior = 60 + 7 * mean * day_total / days
+            weekly = (day_posts + prior) / (mean * day_total * common.day_factor + prior)
+            s.rhythm = daily * weekly * common.hour_factor * common.day_factor
+        common.hour_factor = hour_seen / hour_due
+        common.day_factor = day_seen / day_due
+    for s in series:
+        gap = s.recent_posts - s.recent_expected
+        lift = 1 + common.echo_gain * gap / (common.echo_variance * s.recent_expected + 1)
+        s.lift = min(max(lift, 0.5), 3.0)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def learn(s: Record, stream: Record, common: Record, posts: float, learn_level: bool) -> None:
+    """Take in one step's count. The stream's own sums follow in `learn_stream`."""
+    hours = common.spans[2] * common.tick_hours
+    exposure = s.rhythm * stream.step_total
+    expected = share(s.posts, s.history) * exposure
+    keep = 1 - min(hours / RHYTHM_HOURS, 0.02)
+    for h in range(24):
+        s.by_hour[h] *= keep
+    for d in range(7):
+        s.by_day[d] *= keep
+    now = _hour_of(common)
+    s.by_hour[now % 24] += posts
+    s.by_day[now // 24 % 7] += posts
+    if not learn_level:
+        return
+    if s.history > 0:
+        keep = math.exp(-hours / RECENT_HOURS)
+        s.recent_posts = s.recent_posts * keep + posts
+        s.recent_expected = s.recent_expected * keep + expected
+    # A Kalman filter's forgetting: the more posts are behind a level, the sooner drift dominates.
+    fade = min(max(DRIFT * s.posts, 1 / LONGEST_HOURS), 1 / SHORTEST_HOURS)
+    keep = 1 - min(hours * fade, 0.1)
+    s.posts = s.posts * keep + posts
+    s.history = s.history * keep + exposure
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def learn_stream(stream: Record, common: Record) -> None:
+    keep = 1 - min(common.spans[2] * common.tick_hours / RHYTHM_HOURS, 0.02)
+    for h in range(24):
+        stream.by_hour[h] *= keep
+    for d in range(7):
+        stream.by_day[d] *= keep
+    now = _hour_of(common)
+    stream.by_hour[now % 24] += stream.step_total
+    stream.by_day[now // 24 % 7] += stream.step_total
+    stream.history = stream.history * keep + stream.step_total
+    stream.round_total += stream.step_total
+    stream.round_steps += 1
+    stream.steps += 1
+    stream.step_total = stream.cell_total = stream.squares[0] = stream.squares[1] = 0
