@@ -1,0 +1,1 @@
+"""Delivery of alerts: `routes` says where, `courier` takes them there."""
