@@ -1,8 +1,10 @@
 """What an alert says."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
+
+from emberwatch_stream.periods import iso
 
 Kind = Literal["hostility", "conflict", "topic", "silence"]
 Severity = Literal["warning", "high", "critical"]
@@ -50,6 +52,15 @@ class Alert(msgspec.Struct, kw_only=True):
     acknowledged_by: str | None = None
     verdict: bool | None = None
     silenced_until: int | None = None
+
+    def as_dict(self) -> dict[str, Any]:
+        """As users get it: flat, with ISO 8601 times."""
+        row: dict[str, Any] = msgspec.to_builtins(self)
+        row = {"group" if name == "group_id" else name: value for name, value in row.items()}
+        times = ("started_at", "fired_at", "resolved_at", "silenced_until")
+        row |= {name: row[name] and iso(row[name]) for name in times}
+        case: dict[str, Any] = row.pop("case")
+        return row | {"status": "open" if self.resolved_at is None else "resolved"} | case
 
 
 class Quote(msgspec.Struct):

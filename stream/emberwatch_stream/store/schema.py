@@ -283,7 +283,7 @@ topic_slices = Table(
     Index("topic_slices_by_time", "time", "topic", "posts", "hostile", "conflict"),
 )
 
-# Posts of each topic that name each group, by the UTC day.
+# Posts of each topic that name each group, by slice.
 topic_groups = Table(
     "topic_groups",
     metadata,
@@ -292,6 +292,7 @@ topic_groups = Table(
     _key("topic", Whole),
     *_counters("posts", "hostile"),
     Index("topic_groups_by_topic", "topic"),
+    Index("topic_groups_by_time", "time"),
     sqlite_with_rowid=False,
 )
 
@@ -304,6 +305,7 @@ topic_events = Table(
     Column("other", Whole),
     Index("topic_events_by_topic", "topic"),
     Index("topic_events_by_other", "other"),
+    Index("topic_events_by_time", "time"),
 )
 
 # Confident calls to violence, waiting for a moderator until `decision` is set.

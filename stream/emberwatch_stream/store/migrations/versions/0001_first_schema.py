@@ -260,6 +260,7 @@ def upgrade() -> None:
         sa.Column("hostile", WHOLE, nullable=False, server_default="0"),
         sqlite_with_rowid=False,
     )
+    _index("topic_groups_by_time", "topic_groups", "time")
     _index("topic_groups_by_topic", "topic_groups", "topic")
     op.create_table(
         "topic_events",
@@ -269,6 +270,7 @@ def upgrade() -> None:
         sa.Column("other", WHOLE),
     )
     _index("topic_events_by_other", "topic_events", "other")
+    _index("topic_events_by_time", "topic_events", "time")
     _index("topic_events_by_topic", "topic_events", "topic")
     op.create_table(
         "reviews",

@@ -1,0 +1,1 @@
+"""The parts of the analyst: spikes become alerts, and slices become topics."""

@@ -1,0 +1,88 @@
+"""From the classifier's verdict to the one that is stored.
+
+The model learned from corrections speaks after the classifier, and a moderator's own correction
+last. Then each mention is rolled up to the group's parents.
+"""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+from sqlalchemy import Connection, Row, select
+
+from emberwatch_models.classifier import Verdict
+from emberwatch_stream.judge import Judge
+from emberwatch_stream.store import bulk
+from emberwatch_stream.store.posts import StoredMention, StoredPost
+from emberwatch_stream.store.schema import corrections
+
+_PRECEDENCE = ("neutral", "positive", "hostile")
+
+
+class Verdicts:
+    def __init__(self, connection: Connection, judge: Judge, stored: Collection[int]) -> None:
+        """For new posts, and for the stored ones with these ids."""
+        self._judge = judge
+        self.version = judge.version
+        self._corrections: dict[tuple[int, str], Row[Any]] = {}
+        if stored:
+            query = select(corrections).where(bulk.among(connection, corrections.c.post, stored))
+            rows = connection.execute(query.order_by(corrections.c.made_at))
+            self._corrections = {(row.post, row.group_id): row for row in rows}
+
+    def apply(self, post: StoredPost, verdict: Verdict | None) -> StoredPost:
+        """The post with this verdict in place of any that it had."""
+        if verdict is None:
+            return replace(post, judged_by=self.version, labels={}, mentions=[])
+        labels = {"conflict": verdict.conflict, **verdict.labels}
+        named = []
+        for judgement in verdict.judgements:
+            found = judgement.mention
+            mention = StoredMention(
+                found.group,
+                judgement.attitude,
+                judgement.hostile,
+                judgement.positive,
+                found.slur,
+                found.spans,
+                dict(judgement.labels),
+            )
+            if correction := self._corrections.get((post.id, found.group)):
+                _correct(labels, mention, correction)
+            named.append(mention)
+        return replace(post, judged_by=self.version, labels=labels, mentions=self._roll_up(named))
+
+    def _roll_up(self, named: Sequence[StoredMention]) -> list[StoredMention]:
+        rolled = {mention.group_id: mention for mention in named}
+        for child in named:
+            for group in self._judge.lexicon.ancestors(child.group_id):
+                parent = rolled.get(group)
+                rolled[group] = (
+                    _join(parent, child) if parent else replace(child, group_id=group, spans=None)
+                )
+        return list(rolled.values())
+
+
+def _correct(labels: dict[str, float], mention: StoredMention, correction: Row[Any]) -> None:
+    if correction.attitude is not None:
+        mention.attitude = correction.attitude
+        mention.hostile = float(correction.attitude == "hostile")
+        mention.positive = float(correction.attitude == "positive")
+        if correction.attitude != "hostile":
+            mention.labels["violence"] = 0.0
+    if correction.violence is not None:
+        mention.labels["violence"] = float(correction.violence)
+    if correction.conflict is not None:
+        labels["conflict"] = float(correction.conflict)
+
+
+def _join(parent: StoredMention, child: StoredMention) -> StoredMention:
+    higher = {name: p for name, p in child.labels.items() if p > parent.labels.get(name, -1)}
+    return replace(
+        parent,
+        attitude=max(parent.attitude, child.attitude, key=_PRECEDENCE.index),
+        hostile=max(parent.hostile, child.hostile),
+        positive=max(parent.positive, child.positive),
+        slur=parent.slur or child.slur,
+        labels=parent.labels | higher,
+    )
