@@ -30,7 +30,7 @@ class KafkaOptions:
     sasl_mechanism: Mechanism = "PLAIN"
     username: str | None = None
     password: str | None = field(default=None, repr=False)
-    session_timeout: float = 20.0
+    session_timeout: float = 10.0
     """Seconds after which a silent worker's partitions go to the others."""
     accept_loss: bool = False
     """Go on from the oldest record when unread ones are gone from a topic, instead of stopping."""

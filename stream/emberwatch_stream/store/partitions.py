@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row, insert, select, update
+import numpy as np
+from sqlalchemy import Connection, Row, delete, insert, select, update
 
 from emberwatch_stream.store.schema import partitions
 
@@ -47,24 +48,40 @@ def save(connection: Connection, topic: str, number: int, now: float, **values: 
         connection.execute(insert(partitions).values(fresh | values))
 
 
+def touch(connection: Connection, topic: str, now: float, older_than: float) -> None:
+    """Record that the broker has just confirmed how a topic's partitions stand."""
+    where = (partitions.c.topic == topic, partitions.c.checked_at <= now - older_than)
+    connection.execute(update(partitions).where(*where).values(checked_at=now))
+
+
+def forget(connection: Connection, topic: str, number: int) -> None:
+    """Drop a partition that a recreated topic no longer has."""
+    where = (partitions.c.topic == topic, partitions.c.number == number)
+    connection.execute(delete(partitions).where(*where))
+
+
 def advance(
     connection: Connection, topic: str, number: int, times: Sequence[int], now: float, **values: Any
 ) -> None:
     """Record that posts with these times, in this order, have been stored from a partition."""
     row = get(connection, topic, number)
-    trusted = [time for time in times[-100:] if time <= now + CLOCK_SKEW]
-    recent = [*(row.recent if row else []), *trusted][-_WITNESSES:]
-    watermark = row.watermark if row else None
-    if len(recent) == _WITNESSES:
-        watermark = max(watermark or 0, min(recent))
-    if trusted:
-        values |= {"recent": recent, "watermark": watermark, "arrived_at": now, "caught_up": False}
+    trusted = np.array(times, dtype=np.int64)
+    trusted = trusted[trusted <= now + CLOCK_SKEW]
+    if len(trusted):
+        trusted = np.concatenate((np.array(row.recent if row else [], dtype=np.int64), trusted))
+        if len(trusted) >= _WITNESSES:
+            # Every run of posts counts, so the result does not depend on where batches end.
+            runs = len(trusted) - _WITNESSES + 1
+            passed = np.minimum.reduce([trusted[i : i + runs] for i in range(_WITNESSES)]).max()
+            values["watermark"] = max(int(passed), (row.watermark if row else None) or 0)
+        values |= {"recent": trusted[-_WITNESSES:].tolist(), "arrived_at": now, "caught_up": False}
     save(connection, topic, number, now, **values)
 
 
 def newest(rows: Sequence[Row[Any]]) -> int | None:
-    """The latest time among the last few posts of these partitions."""
-    return max((time for row in rows for time in row.recent), default=None)
+    """The time of the latest post. The last few to arrive may be edits or copies of old ones."""
+    times = (time for row in rows for time in (*row.recent, row.watermark) if time is not None)
+    return max(times, default=None)
 
 
 def reached(rows: Sequence[Row[Any]]) -> int | None:
