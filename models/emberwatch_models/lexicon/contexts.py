@@ -1,33 +1,27 @@
 """Rules that tell a people from its homonyms by the words around it (data/contexts/)."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from emberwatch_models.lexicon.letters import spelled_every_way
+from emberwatch_models.lexicon.places import SIGNS, Near, Place
 from emberwatch_models.lexicon.sections import DATA, Line, read_sections
 
-NEAR = 80  # characters on each side
-
-_WORD = re.compile(r"\w+")
-_NEXT = re.compile(r"[ \xa0*_]{0,4}(\w{1,30}|-(?=\w)|['’]s\b)")
-_SENTENCE_GOES_ON = re.compile(r"[\w,] $")
-
-# Whether a condition holds for text[start:end], given the sure mentions' spans in that text.
-Test = Callable[[str, int, int, list[tuple[int, int]]], bool]
+Test = Callable[[Place], bool]
 
 
 class Rule(NamedTuple):
     """The first clause that holds decides."""
 
     words: list[str]
-    clauses: list[tuple[Test, bool]]
+    clauses: list[tuple[Test, bool, bool]]  # a test, the outcome that counts, the verdict
     otherwise: bool
-    fingerprint: str
+    source: str
 
-    def accepts(self, text: str, start: int, end: int, sure: list[tuple[int, int]]) -> bool:
-        for holds, verdict in self.clauses:
-            if holds(text, start, end, sure):
+    def accepts(self, place: Place) -> bool:
+        for test, outcome, verdict in self.clauses:
+            if test(place) == outcome:
                 return verdict
         return self.otherwise
 
@@ -52,7 +46,7 @@ def read_contexts(language: str) -> Contexts:
 
 def _expanded(line: Line, contexts: Contexts) -> list[str]:
     items = []
-    for item in line.items():
+    for item in line._replace(value=line.value.removeprefix("not ").replace(" / ", ",/,")).items():
         items += contexts.lists[item[1:]] if item[0] == "@" else [item]
     return items
 
@@ -61,35 +55,39 @@ def _rule(lines: list[Line], contexts: Contexts, language: str) -> Rule:
     words: list[str] = []
     clauses = []
     otherwise = True
-    written = []
+    source = []
     for line in lines:
         items = _expanded(line, contexts)
         if line.key == "words":
             words += items
             continue
-        written.append(f"{line.key}:{','.join(items)}")
+        outcome = not line.value.startswith("not ")
+        source.append(f"{line.key} {outcome} {' '.join(items)}")
         if line.key == "otherwise":
             otherwise = line.value == "yes"
             continue
         verdict, _, condition = line.key.partition(" if")
         if verdict not in ("yes", "no"):
             raise line.error("a clause starts with 'yes if' or 'no if'")
-        clauses.append((_test(condition.strip(), items, language), verdict == "yes"))
-    return Rule(words, clauses, otherwise, ";".join(written))
+        clauses.append((_test(condition.strip(), items, language), outcome, verdict == "yes"))
+    return Rule(words, clauses, otherwise, "\n".join(source))
 
 
 def _test(condition: str, items: list[str], language: str) -> Test:
     if not condition:
-        return _SIGNS[items[0]]
+        return SIGNS[items[0]]
     if language == "zh":
-        return _character_test(condition, tuple(items))
-    listed = _matcher(items)
+        return _character_test(condition, tuple(spelled_every_way(items)))
+    if condition == "previous and next":
+        cut = items.index("/")
+        before, after = _Words(items[:cut]), _Words(items[cut + 1 :])
+        return lambda place: before.hold(place.previous) and after.hold(place.next)
+    listed = _Words(items)
     tests: dict[str, Test] = {
-        "next": lambda text, _, end, __: listed(_plain(_next(text, end))),
-        "previous": lambda text, start, _, __: listed(_plain(_previous(text, start))),
-        "near": lambda text, start, end, _: any(
-            map(listed, _WORD.findall(_plain(_around(text, start, end))))
-        ),
+        "word": lambda place: listed.hold(place.text[place.start : place.end].lower()),
+        "next": lambda place: listed.hold(place.next),
+        "previous": lambda place: listed.hold(place.previous),
+        "near": lambda place: listed.hold_any(place.near()),
     }
     return tests[condition]
 
@@ -97,60 +95,30 @@ def _test(condition: str, items: list[str], language: str) -> Test:
 def _character_test(condition: str, items: tuple[str, ...]) -> Test:
     """Chinese has no spaces, so a neighbour is whatever characters touch the word."""
     tests: dict[str, Test] = {
-        "next": lambda text, _, end, __: text.startswith(items, end),
-        "previous": lambda text, start, _, __: text.endswith(items, 0, start),
-        "near": lambda text, start, end, _: any(map(_around(text, start, end).__contains__, items)),
+        "next": lambda place: place.text.startswith(items, place.end),
+        "previous": lambda place: place.text.endswith(items, 0, place.start),
+        "near": lambda place: any(map(place.around().__contains__, items)),
     }
     return tests[condition]
 
 
-def _matcher(items: list[str]) -> Callable[[str], bool]:
-    whole = {"" if item == "." else item for item in items if "*" not in item}
-    starts = tuple(item[:-1] for item in items if item.endswith("*"))
-    ends = tuple(item[1:] for item in items if item.startswith("*"))
-    return lambda word: word in whole or word.startswith(starts) or word.endswith(ends)
+class _Words:
+    """A list of words, `beginnings*` of 3 letters or more, and `*endings`. A dot is no word."""
 
+    def __init__(self, items: list[str]) -> None:
+        self._whole = {"" if item == "." else item for item in items if "*" not in item}
+        self._starts = tuple(item[:-1] for item in items if item[-1] == "*")
+        self._ends = tuple(item[1:] for item in items if item[0] == "*")
+        self._openings = {start[:3] for start in self._starts}
 
-def _plain(word: str) -> str:
-    return word.lower().replace("ё", "е")
+    def hold(self, word: str) -> bool:
+        return (
+            word in self._whole
+            or (word[:3] in self._openings and word.startswith(self._starts))
+            or word.endswith(self._ends)
+        )
 
-
-def _next(text: str, end: int) -> str:
-    """The next word, or "" if punctuation or the text's end comes first."""
-    found = _NEXT.match(text, end)
-    return found[1] if found else ""
-
-
-def _previous(text: str, start: int) -> str:
-    found = _NEXT.match(text[max(start - 34, 0) : start][::-1])
-    return found[1][::-1] if found else ""
-
-
-def _around(text: str, start: int, end: int) -> str:
-    return f"{text[max(start - NEAR, 0) : start]} {text[end : end + NEAR]}"
-
-
-def _capitalised(text: str, start: int, end: int, _: object) -> bool:
-    return text[start:end].istitle() and bool(
-        _SENTENCE_GOES_ON.match(text, max(start - 2, 0), start)
-    )
-
-
-def _in_a_name(text: str, start: int, end: int, _: object) -> bool:
-    return text[start:end].istitle() and (
-        _next(text, end).istitle() or _previous(text, start).istitle()
-    )
-
-
-def _listed(_: str, start: int, end: int, sure: list[tuple[int, int]]) -> bool:
-    return any(0 < start - last <= 5 or 0 < first - end <= 5 for first, last in sure)
-
-
-_SIGNS: dict[str, Test] = {
-    "capitalised": _capitalised,
-    "lower case": lambda text, start, _, __: text[start].islower(),
-    "in a name": _in_a_name,
-    "quoted": lambda text, start, _, __: text.endswith(("«", '"', "“", "《"), 0, start),
-    "beside a group": _listed,
-    "with a group": lambda _, __, ___, sure: bool(sure),
-}
+    def hold_any(self, near: Near) -> bool:
+        if not self._whole.isdisjoint(near.words):
+            return True
+        return not self._openings.isdisjoint(near.openings) and any(map(self.hold, near.words))

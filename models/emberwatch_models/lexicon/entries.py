@@ -10,6 +10,8 @@ from emberwatch_models.lexicon.letters import fold
 
 # The rule for a form that is both a noun and an adjective, unless another rule names it.
 NOUN_OR_ADJECTIVE = "noun or adjective"
+# The rule for a Chinese country followed by 人.
+COUNTRY_AND_PEOPLE = "country and people"
 
 
 class Entry(NamedTuple):
@@ -49,9 +51,14 @@ def entries(words: list[Word], contexts: Contexts, language: str) -> dict[str, E
             )
             found[form] = both if other_role else entry
 
+    if language == "zh":
+        for form, entry in found.items():
+            if form[-1] == "人" and found.get(form[:-1], entry).adjective:
+                found[form] = entry._replace(rule=contexts.rules[COUNTRY_AND_PEOPLE])
+
     for rule in contexts.rules.values():
         for spelled in spellings(rule.words, language):
             for form in spelled:
-                if form in found:
+                if form in found and found[form].group:
                     found[form] = found[form]._replace(rule=rule)
     return found

@@ -67,8 +67,10 @@ def _pattern(word: str) -> tuple[str, str]:
         return word[:-4], "онка онку онком онке ата ат атам атами атах"
     if word.endswith("ия"):
         return word[:-1], "и ю ей й ям ями ях"
-    if word.endswith("ье"):
-        return word[:-1], "я ю ем"
+    if word.endswith(("ье", "ие")):
+        return word[:-1], "я ю ем и"
+    if word.endswith(("ство", "ло")):
+        return word[:-1], "а у ом е ам ами ах" + (" -" if word[-2] == "в" else "")
     if last == "а":
         return word[:-1], "ы е у ой ою ам ами ах" + (" ей" if word[-2] in "жчшщц" else "")
     if last == "я":

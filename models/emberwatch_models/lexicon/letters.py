@@ -2,6 +2,7 @@
 
 import unicodedata
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -100,3 +101,22 @@ def fold(text: str) -> str:
     """The text as the scan sees it."""
     plain = letters().plain[np.minimum(code_points(text), LAST)]
     return plain[plain != 0].tobytes().decode("utf-16-le")
+
+
+def spelled_every_way(words: list[str]) -> list[str]:
+    """Chinese words in simplified and traditional characters, and any mix of the two."""
+    variants = _traditional()
+    return [
+        "".join(spelling)
+        for word in words
+        for spelling in product(*(character + variants.get(character, "") for character in word))
+    ]
+
+
+@cache
+def _traditional() -> dict[str, str]:
+    plain = letters().plain
+    variants: dict[str, str] = {}
+    for code in np.flatnonzero(plain[0x3400:0xA000] != np.arange(0x3400, 0xA000)) + 0x3400:
+        variants[chr(plain[code])] = variants.get(chr(plain[code]), "") + chr(code)
+    return variants

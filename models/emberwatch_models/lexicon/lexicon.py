@@ -12,6 +12,7 @@ from xxhash import xxh3_64_hexdigest
 from emberwatch_models.lexicon.contexts import read_contexts
 from emberwatch_models.lexicon.entries import entries, spellings
 from emberwatch_models.lexicon.groups import Word, read_groups
+from emberwatch_models.lexicon.places import Place
 from emberwatch_models.lexicon.records import LANGUAGES, Group, Mention, Scan
 from emberwatch_models.lexicon.scanner import Scanner
 from emberwatch_models.lexicon.sections import DATA
@@ -69,7 +70,7 @@ class Lexicon:
             if rule and not before_person:
                 if sure is None:
                     sure = [(h[1], h[2]) for h in hits if h[4] or not known[h[3]].rule][:_COMPANY]
-                if not rule.accepts(text, start, end, sure):
+                if not rule.accepts(Place(text, start, end, sure)):
                     continue
             spans.setdefault(group, []).append((start, end))
             if slur:
@@ -99,7 +100,7 @@ class Lexicon:
         for language, found in self._entries.items():
             for form, (group, slur, noun, adjective, rule) in found.items():
                 if group:
-                    context = rule.fingerprint if rule else ""
+                    context = rule.source if rule else ""
                     own[group].append(f"{language} {form} {slur} {noun} {adjective} {context}")
         parts: dict[str, list[str]] = {group: [] for group in self.groups}
         for group, lines in own.items():
@@ -108,6 +109,10 @@ class Lexicon:
                 for counted in (group, *self.ancestors(group)):
                     parts[counted].append(digest)
         return {group: _digest(" ".join(sorted(digests))) for group, digests in parts.items()}
+
+    def forms(self, language: str) -> list[str]:
+        """Every form that can name a group, in lower case."""
+        return [form for form, entry in self._entries[language].items() if entry.group]
 
     def related_words(self) -> Mapping[str, tuple[str, Kind]]:
         """The wider list for topic studies: lower-case lemma -> (group, kind)."""

@@ -4,7 +4,17 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from emberwatch_models.lexicon.letters import ALPHABETS, CYRILLIC, GAP, HAN, LATIN
+from emberwatch_models.lexicon.letters import ALPHABETS, CYRILLIC, GAP, HAN, INVISIBLE, LAST, LATIN
+from emberwatch_models.lexicon.sieve import (
+    HASHTAG,
+    IN_CYRILLIC,
+    IN_LATIN,
+    ROW,
+    SPACED,
+    START,
+    WORD,
+    step,
+)
 from emberwatch_models.lexicon.trie import RU, ZH, Codes, Ints, visible, walk
 
 # What the matcher must know of an entry, as bits.
@@ -53,11 +63,36 @@ def _in_an_address(codes: Codes, first: int, start: int, end: int) -> bool:
 
 
 @njit(cache=True, nogil=True)
+def _word_start(
+    codes: Codes, plain: NDArray[np.uint16], kinds: NDArray[np.uint8], at: int, floor: int
+) -> int:
+    """Where the last word before `at` begins, or 0 if none does from `floor` on."""
+    start = 0
+    while at >= floor:
+        at -= 1
+        letter = plain[min(codes[at], LAST)]
+        kind = kinds[letter]
+        if kind == HAN:
+            return start or at
+        if kind == GAP and start:
+            return (
+                at
+                if letter in (36, 64) and kinds[plain[min(codes[at - 1], LAST)]] == GAP
+                else start
+            )
+        if kind not in (GAP, INVISIBLE):
+            start = at
+    return 0
+
+
+@njit(cache=True, nogil=True)
 def match(
     codes: Codes,
     fences: NDArray[np.int64],
-    languages: NDArray[np.uint8],
-    candidates: NDArray[np.int64],
+    marks: NDArray[np.uint8],
+    marked: NDArray[np.int64],
+    columns: NDArray[np.uint8],
+    table: NDArray[np.uint16],
     plain: NDArray[np.uint16],
     kinds: NDArray[np.uint8],
     readings: NDArray[np.uint16],
@@ -73,36 +108,54 @@ def match(
     Returns how many there are, even if `hits` has no room for them all. Text `n` lies between
     `fences[n]` and `fences[n + 1]`. Matches are leftmost, longest and do not overlap.
     """
-    count, text, done = 0, 0, 0
-    for candidate in candidates:
-        while fences[text + 1] < candidate:
+    count, text, done = 0, 0, 0  # nothing that starts before `done` is left to try
+    for place in marked:
+        while fences[text + 1] < place:
             text += 1
-        first, stop, spoken = fences[text] + 1, fences[text + 1], np.int64(languages[text])
-        hashtag = visible(codes, plain, candidate, 1)[0] == 35
-        last = candidate + 1
-        while hashtag and last < stop and last < candidate + LONGEST_HASHTAG:
-            letter = visible(codes, plain, last, 1)[0]
-            if kinds[letter] == HAN or (kinds[letter] == GAP and letter != 95):
-                break
-            last += 1
+        first, stop, mark = fences[text] + 1, fences[text + 1], marks[place]
+        done = max(done, first)
+        hashtag = mark == HASHTAG
+        if hashtag:
+            begin = last = place + 1
+            while last < stop and last < place + LONGEST_HASHTAG:
+                letter = plain[min(codes[last], LAST)]
+                if kinds[letter] == HAN or (kinds[letter] == GAP and letter != 95):
+                    break
+                last += 1
+        else:
+            begin = _word_start(codes, plain, kinds, place, done)
+            if mark == SPACED:
+                begin = max(_word_start(codes, plain, kinds, begin, done), 0) or begin
+            last = begin + 1
+            if begin < done:
+                done = max(done, place - 8)  # so that no later mark looks back this far
+                continue
 
-        for start in range(candidate + hashtag, last):
+        for start in range(begin, last):
             if start < done:
                 continue
-            kind = kinds[visible(codes, plain, start, 1)[0]]
+            if hashtag:
+                # Words run together here, so any letter may begin one: ask the sieve about each.
+                cell = seen = START
+                for at in range(start, min(start + 4, stop)):
+                    cell = step(columns, table, cell, codes[at])
+                    seen |= cell
+                if start > begin and seen <= ROW and cell in (IN_LATIN, IN_CYRILLIC):
+                    continue
+            kind = kinds[plain[min(codes[start], LAST)]]
             entry, end, language = -1, start, ZH
             for root in range(ZH if kind == HAN else RU, ZH + 1 if kind == HAN else ZH):
-                if root != spoken and kind == (LATIN if root == RU else CYRILLIC):
-                    # A foreign word in its own script is not worth a walk as a disguise.
-                    if kinds[visible(codes, plain, start + 1, 1)[0]] == kind:
-                        continue
+                if (mark == WORD or hashtag) and kind == (LATIN if root == RU else CYRILLIC):
+                    continue
                 found, reach = walk(
                     codes, plain, kinds, readings, capital, edges, values, stack,
-                    root, start, stop, spoken, hashtag,
+                    root, start, stop, hashtag,
                 )  # fmt: skip
                 if reach > end:
                     entry, end, language = found, reach, root
             if entry < 0:
+                # A word that starts cleanly may be marked again, as a disguise.
+                done = done if mark == WORD or hashtag else start + 1
                 continue
             if hashtag and kinds[visible(codes, plain, start - 1, -1)[0]] != GAP:
                 hump = codes[start] < ALPHABETS and capital[codes[start]]
@@ -119,7 +172,7 @@ def match(
                     at += 1
                 follower, at = walk(
                     codes, plain, kinds, readings, capital, edges, values, stack,
-                    language + 3, at, stop, spoken, hashtag,
+                    language + 3, at, stop, hashtag,
                 )  # fmt: skip
             if follower != PERSON and not traits[entry] & STANDS_ALONE:
                 continue

@@ -7,12 +7,11 @@ import numpy as np
 from emberwatch_models.lexicon import matcher
 from emberwatch_models.lexicon.contexts import Contexts
 from emberwatch_models.lexicon.entries import Entry, spellings
+from emberwatch_models.lexicon.languages import languages
 from emberwatch_models.lexicon.letters import code_points, letters
 from emberwatch_models.lexicon.records import LANGUAGES
-from emberwatch_models.lexicon.sieve import Sieve
+from emberwatch_models.lexicon.sieve import build_sieve, sift
 from emberwatch_models.lexicon.trie import build_trie
-
-_LANGUAGE_NAMES = np.array([*LANGUAGES, "und"], object)
 
 
 class Scanner:
@@ -28,7 +27,7 @@ class Scanner:
                     numbers[id(entry)] = len(self.entries)
                     self.entries.append(entry)
             roots.append({form: numbers[id(entry)] for form, entry in entries[language].items()})
-        self._sieve = Sieve(roots)
+        self._sieve = build_sieve([*entries["ru"], *entries["en"]], entries["zh"])
         roots += [_followers(entries[lang], contexts[lang], lang) for lang in LANGUAGES]
         self._trie = build_trie(roots)
         self._traits = np.array([_traits(entry) for entry in self.entries], np.uint8)
@@ -38,17 +37,19 @@ class Scanner:
         codes = code_points("\0".join(["", *texts, "\0"]))
         fences = np.zeros(len(texts) + 1, np.int64)
         np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1, out=fences[1:])
-        languages, candidates = self._sieve.sift(codes, fences)
+        marks = np.empty(len(codes), np.uint8)
+        sift(codes, *self._sieve, marks)
+        marked = np.flatnonzero(marks != 0)
         stack = np.empty((32, 6), np.int64)
-        room = len(candidates)
+        room = len(marked)
         while True:
             hits = np.empty((room, 5), np.int64)
             count = matcher.match(
-                codes, fences, languages, candidates,
+                codes, fences, marks, marked, *self._sieve,
                 *letters(), *self._trie, self._traits, stack, hits,
             )  # fmt: skip
             if count <= room:
-                return _LANGUAGE_NAMES.take(languages).tolist(), hits[:count].tolist()
+                return languages(codes, fences), hits[:count].tolist()
             room = count
 
 

@@ -20,7 +20,6 @@ from emberwatch_models.lexicon.letters import (
 
 RU, EN, ZH, UNKNOWN = range(4)
 STEPS = 400  # a walk gives up after this many, which keeps the scan linear
-LOOK_ALIKES = tuple(map(ord, "abcehkmoptxy03"))
 
 Codes = NDArray[np.uint32]
 Ints = NDArray[np.int32]
@@ -125,7 +124,6 @@ def walk(
     root: int,
     start: int,
     stop: int,
-    text_language: int,
     hashtag: bool,
 ) -> tuple[int, int]:
     """The value and the end of the longest form at `start`, or (-1, start)."""
@@ -136,9 +134,8 @@ def walk(
         # Chinese uses a space as a comma, so only a character that stands alone is spaced.
         spaced = kinds[visible(codes, plain, start - 1, -1)[0]] != HAN
     best, best_end = -1, start
-    # A way to read the text so far. `script`: 1 once a letter of the language's own script
-    # is seen, 2 once a stand-in that does not look like its letter is.
-    node, at, last, length, repeats, script = root, start, 0, 0, 0, 0
+    # One way to read the text so far; `native` counts the letters that stand for themselves.
+    node, at, last, length, repeats, native = root, start, 0, 0, 0, 0
     depth = 0
     for _ in range(STEPS):
         letter, place = visible(codes, plain, at, 1)
@@ -155,26 +152,27 @@ def walk(
                 hump = codes[place] < ALPHABETS and capital[codes[place]]
                 hump = hump and codes[at - 1] < ALPHABETS and not capital[codes[at - 1]]
                 ends = hump or letter < 58 or (length >= 6 and last in (115, 0x44B, 0x435))
-            native = script & 1 or (script == 0 and language == text_language and length > 3)
-            # One doubled letter makes another word of a short one: "woop", «Саам».
-            if ends and native and (repeats != 1 or length > 4):
+            written = codes[at - 1]
+            # One doubled letter makes another word of a short one ("woop"), and a country of
+            # a Russian plural («Словакии»).
+            doubled = repeats == 1 and (length < 5 or codes[at - 2] == written == 0x438)
+            if ends and native and not doubled and written not in (33, 42, 124):  # ! * |
                 best, best_end = values[node], at
 
         if further:
             letter, place = visible(codes, plain, further, 1)
             kind = kinds[letter]
         if place < stop:
-            if letter in (32, 45, 95) or (hashtag and kind != GAP):
+            if native and (letter in (32, 45, 95) or (hashtag and kind != GAP)):
                 child = _slot(edges, node << 16 | 32)
                 if (edges[child] != 0 or last == 32) and depth < len(stack):
                     row = stack[depth]
                     row[0], row[1] = node if last == 32 else child, place + (kind == GAP)
-                    row[2], row[3], row[4], row[5] = 32, length, repeats, script
+                    row[2], row[3], row[4], row[5] = 32, length, repeats, native
                     depth += last != 32 or kind == GAP
-            mark = 1 if kind == own_script else 0 if letter in LOOK_ALIKES else 2
             for choice in range(READINGS if letter < ALPHABETS else 1):
                 meant = readings[language, letter, choice] if letter < ALPHABETS else letter
-                if meant <= 32 or depth == len(stack):
+                if meant <= 32 or depth == len(stack) or (letter == 42 and length == 0):
                     break
                 child = _slot(edges, node << 16 | meant)
                 row = stack[depth]
@@ -187,12 +185,12 @@ def walk(
                         row[4] += 1
                 else:
                     continue
-                row[1], row[2], row[5] = place + 1, meant, script | mark
+                row[1], row[2], row[5] = place + 1, meant, native + (kind == own_script)
                 depth += 1
 
         if depth == 0:
             break
         depth -= 1
         row = stack[depth]
-        node, at, last, length, repeats, script = row[0], row[1], row[2], row[3], row[4], row[5]
+        node, at, last, length, repeats, native = row[0], row[1], row[2], row[3], row[4], row[5]
     return best, best_end
