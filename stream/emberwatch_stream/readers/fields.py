@@ -1,0 +1,153 @@
+"""Makes a `Post` of loose values: every reader ends here."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+import xxhash
+
+from emberwatch_stream.posts import Deletion, Post, Rejected, post_key
+from emberwatch_stream.readers import limits
+from emberwatch_stream.regions import region_id
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_LANGUAGE_TAG = re.compile(r"([a-z]{2,3})(?:[-_][a-z0-9_-]*)?")
+_LANGUAGE_NAMES = {
+    "ru": ("rus", "russian", "русский", "俄语"),
+    "en": ("eng", "english", "английский", "英语"),
+    "zh": ("zho", "chi", "cmn", "chinese", "китайский", "中文", "汉语"),
+    # X and ISO 639 spell "no language" in several ways.
+    "": ("und", "zxx", "mis", "mul", "art", "qam", "qct", "qht", "qme", "qst", "nan"),
+}
+_LANGUAGES = {name: tag for tag, names in _LANGUAGE_NAMES.items() for name in names}
+_EXCERPT_CHARS = 80
+
+
+class Unreadable(Exception):
+    """One record cannot be read. The message is the reason shown to the user."""
+
+
+def make_post(
+    scope: str,
+    post_id: object,
+    text: object,
+    time: int,
+    *,
+    source: object = "",
+    author: object = "",
+    region: object = "",
+    lang: object = "",
+    url: object = "",
+    edited: int = 0,
+) -> Post:
+    """Clean each field. `scope` is the source or platform in which the id is unique."""
+    body = post_text(text)
+    source, author, region, url = label(source), name(author), label(region), link(url)
+    known_id = name(post_id, limits.ID_CHARS) or _derived_id(
+        body, time, source, author, region, url
+    )
+    return Post(
+        post_key(scope, known_id),
+        known_id,
+        body,
+        time,
+        source,
+        author,
+        region_id(region),
+        language(label(lang)),
+        url,
+        edited,
+    )
+
+
+def make_deletion(scope: str, post_id: object) -> Deletion:
+    known_id = name(post_id, limits.ID_CHARS)
+    if not known_id:
+        raise Unreadable("a deletion without an id")
+    return Deletion(post_key(scope, known_id))
+
+
+def reject(place: str, reason: str, beginning: object = "") -> Rejected:
+    """Set a record aside. Pass its text as `beginning`, or its raw start if it has no parts."""
+    if isinstance(beginning, bytes):
+        beginning = beginning[: _EXCERPT_CHARS * 4].decode(errors="replace")
+    excerpt = beginning[:_EXCERPT_CHARS] if isinstance(beginning, str) else ""
+    return Rejected(storable(place), storable(reason), storable(excerpt))
+
+
+def post_text(value: object) -> str:
+    if value is None:
+        raise Unreadable("no text")
+    if not isinstance(value, str):
+        raise Unreadable("the text is not a string")
+    if len(value) > limits.TEXT_CHARS:
+        raise Unreadable(f"too large: the text is over {limits.TEXT_CHARS:,} characters")
+    return storable(value)
+
+
+def storable(text: str) -> str:
+    """Drop NUL and lone surrogates, which databases refuse."""
+    return _UNSTORABLE.sub("", text) if "\0" in text or has_surrogates(text) else text
+
+
+def has_surrogates(text: str) -> bool:
+    try:
+        text.encode()  # Several times faster than searching for them.
+    except UnicodeEncodeError:
+        return True
+    return False
+
+
+def name(value: object, longest: int = limits.NAME_CHARS) -> str:
+    """A short field. One that is too long ends in a hash, so that distinct values stay so."""
+    if isinstance(value, str):
+        text = (value if value.isprintable() else storable(value)).strip()
+    elif isinstance(value, float):
+        text = f"{value:.0f}" if value.is_integer() else "" if value != value else str(value)
+    else:
+        text = str(value) if type(value) is int else ""
+    if len(text) > longest:
+        return f"{text[: longest - 17]}~{xxhash.xxh3_64_hexdigest(text)}"
+    return text
+
+
+def label(value: object) -> str:
+    """A short field that posts are counted by, and so must have one spelling."""
+    if isinstance(value, str):
+        return short_label(value) if len(value) <= limits.NAME_CHARS else name(_spelling(value))
+    return name(value)
+
+
+@lru_cache(maxsize=50_000)
+def short_label(value: str) -> str:
+    return name(_spelling(value))
+
+
+@lru_cache(maxsize=1000)
+def language(value: str) -> str:
+    """The lower-case primary tag, or "" if `value` names no language."""
+    folded = value.strip().lower()
+    if match := _LANGUAGE_TAG.fullmatch(folded):
+        return _LANGUAGES.get(match[1], match[1])
+    return _LANGUAGES.get(folded, "")
+
+
+def link(value: object) -> str:
+    """Keep only what is safe as the target of a link."""
+    if not isinstance(value, str):
+        return ""
+    url = value.strip()
+    safe = url[:8].lower().startswith(("https://", "http://")) and url.isprintable()
+    return url if safe and len(url) <= limits.URL_CHARS else ""
+
+
+def _spelling(text: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(storable(text).split()))
+
+
+def _derived_id(text: str, time: int, *others: str) -> str:
+    # Rows are one post only if nothing tells them apart: a slogan that many accounts post in
+    # the same second is many posts. Line ends change when a file is saved again, so they
+    # do not count.
+    words = unicodedata.normalize("NFC", text.strip().replace("\r\n", "\n").replace("\r", "\n"))
+    return xxhash.xxh3_64_hexdigest("\0".join((words, str(time), *others)))
