@@ -2,6 +2,7 @@ import pytest
 from hypothesis import settings
 
 from emberwatch_stream.store.database import Database
+from tests.rigs.kafka import kafka  # noqa: F401
 from tests.rigs.postgres import Postgres
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -159,7 +159,7 @@ class Analyst:
 
     @contextmanager
     def _watch(self, kind: type[Watch]) -> Iterator[tuple[int | None, Watch]]:
-        """A watch that is at its checkpoint. One whose step fails is ahead of it, and is dropped."""
+        """A watch at its checkpoint. One whose step fails is ahead of it, and is dropped."""
         epoch = self.lease.epoch
         loaded_in, watch = self._watches.pop(kind, (None, None))
         if not isinstance(watch, kind) or loaded_in != epoch:

@@ -5,9 +5,8 @@ import os
 import signal
 import sys
 import threading
-import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import closing
 from itertools import islice
@@ -29,9 +28,9 @@ _RESCORE_STEP = 200
 
 
 def load(pipeline: Pipeline, chunks: Iterable[Chunk]) -> Tally:
-    """Store each chunk in a transaction of its own, so that a run that is cut short can be repeated."""
+    """Store each chunk in a transaction of its own. A run that is cut short can be repeated."""
     tally, newest = Tally(), 0
-    with closing(_batches(pipeline, iter(chunks))) as batches:  # type: ignore[type-var]
+    with closing(_batches(pipeline, iter(chunks))) as batches:
         for batch in batches:
             past = batch.minutes[batch.minutes <= pipeline.clock()]
             newest = max(newest, int(past.max(initial=0)))
@@ -51,7 +50,7 @@ def analyse(analyst: Analyst, progress: Callable[[int], object], *, again: bool 
 
     False: a running service is the analyst, and was left to it. `again` takes its place.
     """
-    if not (analyst.lease.keep(force=again) or _outlast_holder(analyst)):
+    if not (analyst.lease.keep(force=again) or analyst.lease.outlast_holder()):
         return False
     with analyst.leased():
         with analyst.database.read() as connection:
@@ -80,17 +79,7 @@ def rescore(pipeline: Pipeline, progress: Callable[[int], object]) -> int:
         progress(len(ids))
 
 
-def _outlast_holder(analyst: Analyst) -> bool:
-    """Wait until the lease's holder shows itself alive by renewing it, or dead by not."""
-    expires_at = analyst.lease.current().expires_at
-    while not analyst.lease.keep():
-        if analyst.lease.current().expires_at > expires_at:
-            return False
-        time.sleep(0.2)
-    return True
-
-
-def _batches(pipeline: Pipeline, chunks: Iterator[Chunk]) -> Iterator[Batch]:
+def _batches(pipeline: Pipeline, chunks: Iterator[Chunk]) -> Generator[Batch, None, None]:
     """Prepared batches, in order. A large input is spread over the cores."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     for chunk in islice(chunks, 1 if cores > 1 else None):

@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from emberwatch_models.spikes import Change
 from emberwatch_stream.alerts import Alert, Event
 from emberwatch_stream.analysis import cases
-from emberwatch_stream.analysis.series import Series
+from emberwatch_stream.analysis.series import SAMPLE, Series
 from emberwatch_stream.store import alerts
 from emberwatch_stream.store.posts import StoredPost
 
@@ -95,7 +95,7 @@ class Episodes:
         self.open = episodes
 
     def follow(self, connection: Connection, changes: Sequence[Change], until: int) -> list[Update]:
-        """Take the detector's changes up to `until`. How they are split over calls is immaterial."""
+        """Take the detector's changes up to `until`. Where calls end changes nothing."""
         due: dict[int, list[Change]] = {}
         for change in sorted(changes, key=self._precedence):
             due.setdefault((change.tick + 1) * self._tick, []).append(change)
@@ -177,15 +177,20 @@ class Episodes:
 
     def _review(self, connection: Connection, episode: Episode, now: int) -> None:
         """Read the posts again: calls to violence may begin with no rise in the counts."""
-        lead, since = Series.named(episode.lead), episode.alert.started_at
-        # A parent's series holds its other children's everyday posts, so it speaks only as lead.
-        members = [(Series.named(name), start) for name, start in episode.series.items()]
-        members = [
-            (s, t) for s, t in members if s.signal == lead.signal and s.subject in episode.groups
-        ]
-        found = self._subjects.posts(connection, [(lead, since), *members], now)
+        alert, lead = episode.alert, Series.named(episode.lead)
+        if alert.topic is None and lead.subject != alert.group_id:
+            # Only a parent's series has spiked so far. Its expected level errs on the high side.
+            lead = lead._replace(subject=str(alert.group_id))
+            own = self._subjects.posts(connection, [(lead, alert.started_at)], now)
+            alert = replace(alert, observed=len(own)) if len(own) < SAMPLE else alert
+        members = [(lead, alert.started_at)]
+        for name, since in episode.series.items():
+            series = Series.named(name)
+            if series.signal == lead.signal and series.subject in episode.groups:
+                members.append((series, since))
+        found = self._subjects.posts(connection, members, now)
         groups = self._subjects.with_parents(episode.groups)
-        alert = replace(episode.alert, case=cases.make(connection, episode.alert, found, groups))
+        alert = replace(alert, case=cases.make(connection, alert, found, groups))
         if episode.spiking:
             episode.alert = replace(alert, severity=cases.severity(alert))
         else:

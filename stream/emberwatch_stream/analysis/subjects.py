@@ -41,7 +41,14 @@ class GroupSubjects:
             for group, count in cases.commonest(_named(series, found))
             if count >= _ONE_TARGET * len(found) and series.subject in self.with_parents([group])
         ]
-        return max(within)[2] if within else series.subject
+        target = max(within)[2] if within else series.subject
+        if target in self.broad:
+            # Two children that flare up at once are two events, and say nothing of the rest.
+            named = cases.commonest(_named(series, found, directly=True))
+            pair = [group for group, _ in named if target in self.with_parents([group])][:2]
+            if _share(series, found, pair) >= _ONE_TARGET:
+                return pair[0]
+        return target
 
     def home(
         self, series: Series, found: Sequence[StoredPost], episodes: Sequence[Episode], now: int
@@ -82,7 +89,9 @@ class TopicSubjects(GroupSubjects):
         return cases.load(connection, [one.topic_posts(since, end) for one, since in set(series)])
 
     def target(self, series: Series, found: Sequence[StoredPost]) -> str | None:
-        return next((group for group, _ in cases.commonest(_named(series, found, True))), None)
+        return next(
+            (group for group, _ in cases.commonest(_named(series, found, directly=True))), None
+        )
 
     def home(
         self, series: Series, found: Sequence[StoredPost], episodes: Sequence[Episode], now: int

@@ -17,7 +17,7 @@ def find(
     """Alerts, newest first."""
     query = select(alerts).where(*where).order_by(alerts.c.fired_at.desc(), alerts.c.id.desc())
     rows = connection.execute(query.limit(limit)).mappings()
-    return [msgspec.convert(dict(row), Alert) for row in rows]
+    return [msgspec.convert({str(name): row[name] for name in row}, Alert) for row in rows]
 
 
 def get(connection: Connection, alert_id: str) -> Alert | None:

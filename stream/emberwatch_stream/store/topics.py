@@ -76,7 +76,7 @@ def summarise(connection: Connection, ids: Collection[int]) -> None:
     lives = select(part.topic, *sums).where(ours(topic_slices)).group_by(part.topic).subquery()
     latest = (part.topic == lives.c.topic) & (part.time == lives.c.last)
     ended = select(event.topic, event.time).where(ours(topic_events), event.kind == "end")
-    ends = {topic: time for topic, time in connection.execute(ended)}
+    ends = {row.topic: row.time for row in connection.execute(ended)}
     rows = [
         (topic, first, last, ends.get(topic), int(size), bulk.as_json(words))
         for topic, first, last, size, words in connection.execute(

@@ -1,0 +1,1 @@
+"""What each command does. Data goes to stdout, and progress to stderr."""

@@ -1,0 +1,124 @@
+"""Commands that run one model by itself: `groups`, `score`, `topics` and `spikes`.
+
+Each imports only its own model, to start quickly.
+"""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from emberwatch_service.commands import output
+from emberwatch_service.settings import Settings
+from emberwatch_stream import periods
+from emberwatch_stream.posts import Post, Record, Rejected
+from emberwatch_stream.readers import ReadOptions, read_file
+
+if TYPE_CHECKING:
+    from emberwatch_stream.judge import Judge
+
+
+def groups(flags: Namespace, settings: Settings) -> None:
+    from emberwatch_models.lexicon import Lexicon
+
+    lexicon = Lexicon.load(settings.dictionary)
+    rows: list[dict[str, Any]]
+    if flags.words:
+        words = [word.encode(errors="replace").decode() for word in flags.words]
+        rows = [{"word": word, "group": lexicon.lookup(word)} for word in words]
+        return output.table(rows, ("word", "group"), flags.json)
+    rows = [
+        {"word": group.names.get("en", name), "group": name, "parents": list(group.parents)}
+        | dict(group.names)
+        for name, group in sorted(lexicon.groups.items())
+    ]
+    return output.table(rows, ("group", "parents", "en", "ru", "zh"), flags.json)
+
+
+def score(flags: Namespace, settings: Settings) -> None:
+    judge = settings.judge()
+    for records in _read(flags):
+        rows = _scored(records, judge)
+        if flags.json:
+            output.json_lines(rows)
+        else:
+            sys.stdout.writelines(f"{output.plain(r['id'])}\t{_in_words(r)}\n" for r in rows)
+
+
+def _in_words(row: dict[str, Any]) -> str:
+    if "error" in row:
+        return output.plain(row["error"])
+    named = [f"{m['group']}: {m['attitude']} (hostile {m['hostile']:.2f})" for m in row["mentions"]]
+    return f"conflict {row['conflict']:.2f}\t{', '.join(named)}" if named else "names no group"
+
+
+def _scored(records: Sequence[Record], judge: "Judge") -> Iterator[dict[str, Any]]:
+    posts = [record for record in records if isinstance(record, Post)]
+    languages, verdicts = judge([post.text for post in posts])
+    positions = iter(range(len(posts)))
+    for record in records:
+        if isinstance(record, Post):
+            index = next(positions)
+            row = {"id": record.id, "lang": record.lang or languages[index]}
+            yield row | judge.describe(verdicts.get(index))
+        elif isinstance(record, Rejected):
+            yield {"id": None, "error": f"{record.place}: {record.reason}"}
+
+
+def topics(flags: Namespace, settings: Settings) -> None:
+    from emberwatch_models.topics import Document, Tracker
+
+    records = [r for batch in _read(flags) for r in batch if isinstance(r, Post | Rejected)]
+    posts = {index: post for index, post in enumerate(records) if isinstance(post, Post)}
+    order = list(posts)
+    if all(post.time for post in posts.values()):
+        order.sort(key=lambda index: posts[index].time)
+    tracker = Tracker(flags.model, flags.topics, flags.seed)
+    slices = min(flags.slices, len(order))
+    rows: dict[int, dict[str, Any]] = {}
+    found: dict[int, dict[str, Any]] = {}
+    with output.progress("fitting", len(order)) as bar:
+        for number in range(slices):
+            part = order[len(order) * number // slices : len(order) * (number + 1) // slices]
+            documents = [Document(posts[i].text, posts[i].time, posts[i].source) for i in part]
+            fitted = tracker.update(documents)
+            words = {topic.id: [word for word, _ in topic.words[:10]] for topic in fitted.topics}
+            for index, topic in zip(part, fitted.assigned, strict=True):
+                rows[index] = {"id": posts[index].id, "topic": topic, "slice": number}
+                if topic is not None:
+                    rows[index]["words"] = words[topic]
+                    row = found.setdefault(topic, {"topic": topic, "posts": 0})
+                    row.update(posts=row["posts"] + 1, words=words[topic])
+            bar.update(len(part))
+    for index, record in enumerate(records):
+        if isinstance(record, Rejected):
+            rows[index] = {"id": None, "topic": None, "error": f"{record.place}: {record.reason}"}
+            output.note(f"set aside: {rows[index]['error']}")
+    if flags.json:
+        output.json_lines(rows[index] for index in range(len(records)))
+    else:
+        largest = sorted(found.values(), key=lambda row: -row["posts"])
+        output.table(largest, ("topic", "posts", "words"), False, "No topics were found.")
+
+
+def spikes(flags: Namespace, settings: Settings) -> None:
+    from emberwatch_stream.count_files import find_spikes
+
+    every = periods.seconds(flags.every) if flags.every else None
+    rows = (
+        {
+            "series": spike.series,
+            "started_at": periods.iso(spike.started_at),
+            "fired_at": periods.iso(spike.fired_at),
+            "observed": spike.observed,
+            "expected": round(spike.expected, 3),
+        }
+        for spike in find_spikes(flags.file, every, settings.false_alerts)
+    )
+    output.table(rows, ("series", "fired_at", "observed", "expected"), flags.json, "No spikes.")
+
+
+def _read(flags: Namespace) -> Iterator[list[Record]]:
+    options = ReadOptions.from_flags(flags, need_time=False)
+    with output.reading([flags.file]) as bar:
+        yield from read_file(flags.file, options, bar.update)
