@@ -124,8 +124,20 @@ def states(connection: Connection) -> list[RouteState]:
     found = []
     for row in connection.execute(query).all():
         owed = waiting(connection, _subscription(row), row.position)
-        backlog = {"pending": len(owed), "waiting_since": owed[0].created_at if owed else None}
-        found.append(msgspec.convert(row._asdict() | backlog, RouteState))
+        found.append(
+            RouteState(
+                name=row.name,
+                pending=len(owed),
+                waiting_since=owed[0].created_at if owed else None,
+                delivered=row.delivered,
+                failed=row.failed,
+                attempts=row.attempts,
+                retry_at=row.retry_at,
+                delivered_at=row.delivered_at,
+                last_error=row.last_error,
+                disabled=row.disabled,
+            )
+        )
     return found
 
 
