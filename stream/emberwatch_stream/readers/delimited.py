@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -14,12 +15,16 @@ from emberwatch_stream.readers.fields import Unreadable
 from emberwatch_stream.readers.inputs import Input
 from emberwatch_stream.readers.messages import TOO_LARGE
 
+log = logging.getLogger(__name__)
+
 Row = tuple[int, Sequence[object] | Unreadable]
 """The number that an editor shows beside a row, and its cells."""
 
 _DELIMITERS = ",;\t|"
 # What Windows and Excel save Russian, Chinese and English in.
 _LEGACY_ENCODINGS = ["cp1251", "gb18030", "cp1252", "koi8_r", "cp866"]
+# On chardet's scale, one line of a post scores about 0.1, and its wrong guesses near 0.
+_SURE_ENOUGH = 0.04
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_BYTES))
 
@@ -38,13 +43,16 @@ def text_encoding(source: Input, given: str) -> str:
     import chardet
 
     sample = b"\n".join(foreign)[:50_000]
-    guess = chardet.detect(sample, include_encodings=_LEGACY_ENCODINGS)["encoding"]
-    if guess is None:
+    guess = chardet.detect(sample, include_encodings=_LEGACY_ENCODINGS)
+    if guess["encoding"] is None or guess["confidence"] < _SURE_ENOUGH:
         raise UserError(
             f"{source.name} is not UTF-8 text, and its encoding is unclear: "
             "pass --encoding, such as cp1251 or gb18030"
         )
-    return guess
+    log.warning(
+        "%s is not UTF-8 and is read as %s (see --encoding)", source.name, guess["encoding"]
+    )
+    return guess["encoding"]
 
 
 def delimited_rows(source: Input, encoding: str, columns: Columns) -> Iterator[Row]:

@@ -107,7 +107,7 @@ def name(value: object, longest: int = limits.NAME_CHARS) -> str:
     else:
         text = str(value) if type(value) is int else ""
     if len(text) > longest:
-        return f"{text[: longest - 17]}~{xxhash.xxh3_64_hexdigest(text)}"
+        return f"{text[: longest - 17]}~{xxhash.xxh3_64_hexdigest(text.encode())}"
     return text
 
 
@@ -150,4 +150,4 @@ def _derived_id(text: str, time: int, *others: str) -> str:
     # the same second is many posts. Line ends change when a file is saved again, so they
     # do not count.
     words = unicodedata.normalize("NFC", text.strip().replace("\r\n", "\n").replace("\r", "\n"))
-    return xxhash.xxh3_64_hexdigest("\0".join((words, str(time), *others)))
+    return xxhash.xxh3_64_hexdigest("\0".join((words, str(time), *others)).encode())

@@ -85,7 +85,7 @@ def open_input(path: str | Path, progress: Progress | None = None) -> Iterator[I
     def read_unpacked(size: int) -> bytes:
         nonlocal unpacked
         try:
-            data = content.read(size)
+            data: bytes = content.read(size)
         except EOFError:
             raise UserError(f"{name} is truncated: the archive ends early; copy it again") from None
         except damaged as error:

@@ -29,7 +29,7 @@ _WORD_OR_YEAR_FIRST = re.compile(r"[^\W\d]{3}|^\d{4}-")
 
 class _Words(parser.parserinfo):
     MONTHS = [  # noqa: RUF012
-        (*english, *russian.split())
+        (*english, *russian.split())  # type: ignore[misc]
         for english, russian in zip(parser.parserinfo.MONTHS, _MONTHS, strict=True)
     ]
     JUMP = [*parser.parserinfo.JUMP, "г", "года", "в"]  # noqa: RUF012
