@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from emberwatch_stream.readers.options import ReadOptions, add_read_flags
 
 if TYPE_CHECKING:
-    from emberwatch_stream.readers.files import Chunk, read_chunks, read_file
+    from emberwatch_stream.readers.chunks import Chunk
+    from emberwatch_stream.readers.files import read_chunks, read_file
     from emberwatch_stream.readers.messages import read_body, read_messages, to_message
     from emberwatch_stream.readers.tables import read_rows
 
@@ -26,7 +27,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Chunk": "files",
+    "Chunk": "chunks",
     "read_chunks": "files",
     "read_file": "files",
     "read_body": "messages",

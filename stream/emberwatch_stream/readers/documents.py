@@ -2,7 +2,7 @@
 
 `{"name": "Chat", "messages": [a gigabyte]}` becomes many `{"name": "Chat", "messages": [some]}`.
 So each shape is read by one piece of code, whether it comes in a file or in a message.
-The `json` module does the parsing; this one only steps through the containers that are too
+The `json` module does the parsing; this one only steps through arrays, through objects too
 large to parse at once, and over the records that cannot be parsed.
 """
 
@@ -13,14 +13,15 @@ from typing import IO
 
 from emberwatch_models.errors import UserError
 from emberwatch_stream.readers import limits
-from emberwatch_stream.readers.fields import Unreadable
-from emberwatch_stream.readers.messages import TOO_DEEP, TOO_LARGE, not_json
+from emberwatch_stream.readers.fields import Unreadable, has_surrogates
+from emberwatch_stream.readers.messages import NOT_UTF8, TOO_DEEP, TOO_LARGE, not_json
 from emberwatch_stream.readers.shapes import ENVELOPE_KEYS
 
 _PIECE_CHARS = limits.MIB // 2
 _PIECE_ITEMS = 5000
-_WINDOW_CHARS = 2 * limits.MIB
-"""A container that is larger is stepped through. The longest text fits, even escaped."""
+_WINDOW_CHARS = 4 * limits.MIB
+"""An object that is larger is stepped through. The longest text fits, even escaped."""
+_DEEPEST = 1_000_000
 _BETWEEN_VALUES = re.compile(r"[\s,:\ufeff]*")
 _STRING_BODY = re.compile(r'(?:[^"\\]++|\\.)*+', re.DOTALL)
 _STRUCTURE = re.compile(r'["\[\]{},]')
@@ -37,6 +38,7 @@ class Document:
         self._at = 0
         self._passed = 0
         self._ended = False
+        self._damaged = False
 
     def pieces(self) -> Iterator[object]:
         """Yield the pieces of each top-level value. An `Unreadable` stands for a bad record."""
@@ -45,11 +47,10 @@ class Document:
 
     def _value(self, depth: int) -> Iterator[object]:
         opener = self._next_char()
-        value = self._whole()
-        if not isinstance(value, Unreadable):
-            yield value
-        elif opener == "[" and depth <= limits.ENVELOPES:
+        if opener == "[" and depth <= limits.ENVELOPES:
             yield from self._array(depth + 1)
+        elif not isinstance(value := self._whole(), Unreadable):
+            yield value
         elif opener == "{" and depth <= limits.ENVELOPES:
             yield from self._object(depth + 1, value)
         else:
@@ -98,10 +99,10 @@ class Document:
 
     def _whole(self) -> object:
         """Parse the next value at once, or stay in place and return why that cannot be done."""
-        for ahead in (2**16, _WINDOW_CHARS * 2):
+        for ahead in (2**16, _WINDOW_CHARS):
             self._fill(ahead)
             try:
-                value, self._at = _parse(self._text, self._at)
+                value, end = _parse(self._text, self._at)
             except RecursionError:
                 return Unreadable(TOO_DEEP)
             except json.JSONDecodeError as error:
@@ -111,6 +112,9 @@ class Document:
             except ValueError as error:
                 return Unreadable(not_json(error))
             else:
+                if self._damaged and has_surrogates(self._text[self._at : end]):
+                    return Unreadable(NOT_UTF8)
+                self._at = end
                 return value
         return Unreadable(TOO_LARGE)
 
@@ -131,6 +135,8 @@ class Document:
                 self._skip_string()
             elif char in "[{":
                 depth += 1
+                if depth > _DEEPEST:
+                    raise UserError(f"{self._name} is too deep: its JSON has {_DEEPEST:,} levels")
             elif depth == 0:
                 # The end of a bare word. A stray bracket is itself the thing to step over.
                 self._at -= self._passed + match.start() > began
@@ -168,6 +174,7 @@ class Document:
             wanted = max(ahead - left, 2**18)
             more = self._stream.read(wanted)
             self._ended = len(more) < wanted
+            self._damaged = self._damaged or has_surrogates(more)
             self._passed += self._at
             self._text, self._at = self._text[self._at :] + more, 0
         return len(self._text) - self._at >= ahead

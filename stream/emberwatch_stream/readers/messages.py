@@ -1,6 +1,7 @@
 """JSON messages: Kafka values, HTTP bodies and the lines of a file. This is the hot path."""
 
 import codecs
+import io
 import json
 import time as clock
 from collections.abc import Callable, Sequence
@@ -148,8 +149,8 @@ def read_body(body: bytes, options: ReadOptions = DEFAULTS) -> list[Record]:
 
 def read_lines(data: bytes, prefix: str, first: int, options: ReadOptions) -> list[Record]:
     """Read JSON Lines, of which the first has the number `first`. Blank lines are no records."""
-    lines = data.split(b"\n")
-    filled = [line for line in lines if line and not line.isspace()]
+    lines = io.BytesIO(data).readlines()  # Several times faster than `split`.
+    filled = [line for line in lines if not line.isspace()]
     numbers: list[int] = []
 
     def place(index: int) -> str:
@@ -222,7 +223,7 @@ def _read_any(
     try:
         records = shapes.records(parse_json(payload))
     except Unreadable as error:
-        return [reject(place(index), str(error), payload)]
+        return [reject(place(index), str(error), payload[:1000].strip())]
     for number, record in enumerate(records, 1):
         if isinstance(record, Rejected):
             record.place = place(index) + (f", item {number}" if len(records) > 1 else "")

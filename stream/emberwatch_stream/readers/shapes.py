@@ -17,7 +17,7 @@ ENVELOPE_KEYS = frozenset(
     {"chats", "left_chats", "list", "messages"}  # Telegram
     | {"response", "items", "updates"}  # VK
     | {"data", "statuses", "tweet", "children"}  # X, Reddit
-    | {"posts", "records", "results"}
+    | {"posts", "tweets", "comments", "records", "results"}
 )
 KEY = "post_key"
 """Where `to_message` puts a record's key, which may come from a scope that it does not show."""

@@ -25,7 +25,8 @@ Included = Mapping[tuple[str, str], Item]
 def recognises(item: Item) -> bool:
     if "text" in item or "full_text" in item:
         if _TWEET_KEYS.isdisjoint(item):
-            return "author_id" in item and "id" in item and _BARE_TWEET.issuperset(item)
+            bare = "author_id" in item and _BARE_TWEET.issuperset(item)
+            return bare and _time_in_id(str(item.get("id"))) is not None
         return "id" in item or "id_str" in item
     return isinstance(item.get("delete"), dict) or (bool(item) and _NOTICES.issuperset(item))
 
