@@ -1,4 +1,4 @@
-"""From Kafka to the database, exactly once: posts and offsets commit together."""
+"""Keeping Kafka read: connecting, retrying, stopping, and saying what is wrong."""
 
 import asyncio
 import logging
@@ -23,17 +23,13 @@ from emberwatch_stream.kafka.fetch import Fetch, Part
 from emberwatch_stream.kafka.member import Member
 from emberwatch_stream.kafka.options import KafkaOptions
 from emberwatch_stream.kafka.progress import STALL, Progress
+from emberwatch_stream.kafka.writer import Writer
 from emberwatch_stream.pipeline import Pipeline
-from emberwatch_stream.posts import Post, Record
-from emberwatch_stream.readers import read_messages
-from emberwatch_stream.store import ledger, partitions
+from emberwatch_stream.store import ledger
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-MAX_RECORDS = 10_000
-_MIN_RECORDS = 200
-_BATCH_SECONDS = 0.25
 _SURVEY_EVERY = 2.5
 _RETRY_AFTER = 1.0
 PATIENCE = 30.0
@@ -58,10 +54,9 @@ class Consumer:
         self._options = options
         self._pipeline = pipeline
         self._clock = clock
-        self._progress = Progress(options, pipeline.database, clock)
+        self._writer = Writer(pipeline, clock)
         self._threads = anyio.CapacityLimiter(8)
-        self._storing = threading.Lock()
-        self._limit = _MIN_RECORDS
+        self._backlogged = False
         self._has_connected = False
         self._trouble: str | None = f"connecting to Kafka at {options.where}"
         self._store_trouble: str | None = None
@@ -83,9 +78,7 @@ class Consumer:
             self._trouble = str(error)
             raise
         finally:
-            # Let a batch that is under way commit, so that the caller may close the database.
-            if await self._in_thread(self._storing.acquire, True, 10):
-                self._storing.release()
+            await self._in_thread(self._writer.wait, 10)
 
     async def _lose_patience(self) -> None:
         well_at = time.monotonic()
@@ -126,14 +119,15 @@ class Consumer:
         group = self._options.group or await self._in_thread(self._default_group)
         admin = await self._in_thread(cluster.open_admin, self._options)
         survey = partial(cluster.survey, admin, self._options.topics)
-        member = Member(self._options, group, partial(self._in_thread, self._progress.stored))
+        progress = Progress(self._options, self._pipeline.database, self._clock)
+        member = Member(self._options, group, partial(self._in_thread, progress.stored))
         try:
-            await self._in_thread(self._progress.check, survey)
+            await self._in_thread(progress.check, survey)
             await member.start()
             self._trouble = f"joining the consumer group {group}"
             await _race(
                 run_app(member, self._options.topics, partial(self._handle, member)),
-                self._watch(member, survey, until_caught_up),
+                self._watch(member, progress, survey, until_caught_up),
             )
         finally:
             member.rewind()
@@ -146,9 +140,10 @@ class Consumer:
             key = ledger.read(connection).author_key
         return f"emberwatch-{blake2b(b'consumer group', key=key, digest_size=8).hexdigest()}"
 
-    async def _watch(self, member: Member, survey: Callable[[], Any], finishing: bool) -> None:
+    async def _watch(
+        self, member: Member, progress: Progress, survey: Callable[[], Any], finishing: bool
+    ) -> None:
         """Keep lag, idle partitions and `problem` up to date. Returns once `finishing` is done."""
-        progress = self._progress
         mirrored: dict[Any, int] = {}
         while True:
             try:
@@ -160,12 +155,12 @@ class Consumer:
             self._checked_at = time.monotonic()
             if progress.mended:
                 member.rewind()
-            if stalled := progress.stalled():
+            # Under a backlog, a partition that does not move may only be waiting its turn.
+            watched, self._backlogged = (() if self._backlogged else member.assigned), False
+            if stalled := progress.stalled(watched):
                 self._report(
-                    "{} partition {} has unread records, and has not moved for {:.0f} seconds: "
-                    "look for a producer's open transaction, or a worker that is stuck".format(
-                        *stalled, STALL
-                    )
+                    f"{stalled[0]} partition {stalled[1]} has unread records, and has not moved "
+                    f"for {STALL:.0f} seconds: look for a producer's open transaction"
                 )
             elif member.joined:
                 self._report(None)
@@ -180,53 +175,19 @@ class Consumer:
 
     async def _handle(self, member: Member, fetch: Fetch) -> None:
         parts: Sequence[Part] = ()
-        while fetch.seek == member.seek:
-            parts = parts or await self._in_thread(fetch.take, self._limit)
-            if not parts:
-                break
+        while (parts or fetch.left) and fetch.seek == member.seek:
+            parts = parts or await self._in_thread(fetch.take, self._writer.limit)
             try:
-                if not await self._in_thread(self._store, parts):
+                if not await self._in_thread(self._writer.store, parts):
                     member.rewind()
                 parts, self._store_trouble = (), None
+                self._backlogged |= bool(fetch.left)
             except _DATABASE_ERRORS as error:
                 if self._store_trouble != (trouble := self._database_trouble(error)):
                     log.warning("%s", trouble)
                 self._store_trouble = trouble
                 await asyncio.sleep(_RETRY_AFTER)
         self._store_trouble = None
-
-    def _store(self, parts: Sequence[Part]) -> bool:
-        """False, and nothing stored, if the database does not stand where these parts start.
-
-        Then another worker has read them, or a commit that seemed to fail went through.
-        """
-        with self._storing:
-            started = time.monotonic()
-            records: list[Record] = []
-            times = []
-            for part in parts:
-                read = read_messages(part.values, part.place)
-                times.append([record.time for record in read if type(record) is Post])
-                records += read
-            batch = self._pipeline.prepare(records)
-            self._resize(sum(len(part.values) for part in parts), time.monotonic() - started)
-            with self._pipeline.database.write() as connection:
-                rows = partitions.every(connection)
-                stand = {(row.topic, row.number, row.topic_id, row.next_offset) for row in rows}
-                if not all((p.topic, p.number, p.topic_id, p.start) in stand for p in parts):
-                    return False
-                now = self._clock()
-                for part, moments in zip(parts, times, strict=True):
-                    name = part.topic, part.number
-                    partitions.advance(connection, *name, moments, now, next_offset=part.end)
-                if records:
-                    self._pipeline.store(connection, batch)
-            return True
-
-    def _resize(self, records: int, seconds: float) -> None:
-        if records >= _MIN_RECORDS:
-            affordable = int(records * _BATCH_SECONDS / max(seconds, 1e-6))
-            self._limit = max(_MIN_RECORDS, min(affordable, MAX_RECORDS))
 
     def _database_trouble(self, error: Exception) -> str:
         cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]

@@ -22,11 +22,11 @@ class Part:
     topic_id: str | None
     start: int
     end: int
-    messages: Sequence[Any]
+    offsets: Sequence[int]
     values: Sequence[bytes | None]
 
     def place(self, index: int) -> str:
-        return f"{self.topic} partition {self.number} offset {self.messages[index].offset}"
+        return f"{self.topic} partition {self.number} offset {self.offsets[index]}"
 
 
 class Run:
@@ -39,7 +39,8 @@ class Run:
     def __init__(self, topic: str, number: int, topic_id: str | None, fetched: Any) -> None:
         self._name = topic, number, topic_id
         self._batches: deque[Any] = deque()
-        self._messages: list[Any] = []
+        self._offsets: list[int] = []
+        self._values: list[bytes | None] = []
         self.start: int = fetched.next_fetch_offset
         self.end = self.start
         while (batch := fetched._records.next_batch()) is not None:
@@ -53,20 +54,19 @@ class Run:
 
     def take(self, limit: int, max_bytes: int) -> Part:
         """Unpack up to `limit` more records."""
-        messages, self._messages = self._messages, []
-        values = [message.value for message in messages]
-        size = 0
-        while self._batches and len(messages) < limit and size < max_bytes:
-            unpacked = self._unpack(self._batches.popleft())
-            more = [message.value for message in unpacked]
+        offsets, values, size = self._offsets, self._values, 0
+        while self._batches and len(values) < limit and size < max_bytes:
+            # The records are let go at once, or the garbage collector would double the cost.
+            records = self._unpack(self._batches.popleft())
+            more = [record.value for record in records]
             size += sum(map(len, filter(None, more)))
-            messages += unpacked
             values += more
-        self._messages = messages[limit:]
-        del messages[limit:], values[limit:]
+            offsets += [record.offset for record in records]
+        self._offsets, self._values = offsets[limit:], values[limit:]
+        del offsets[limit:], values[limit:]
         start = self.start
-        self.start = messages[-1].offset + 1 if self._messages or self._batches else self.end
-        return Part(*self._name, start, self.start, messages, values)
+        self.start = offsets[-1] + 1 if self._offsets or self._batches else self.end
+        return Part(*self._name, start, self.start, offsets, values)
 
     def _unpack(self, batch: Any) -> list[Any]:
         if not batch.validate_crc():
@@ -78,7 +78,7 @@ class Run:
             )
         # The broker sends the whole of the batch that holds the offset asked for.
         if batch.base_offset < self.start:
-            return [message for message in batch if message.offset >= self.start]
+            return [record for record in batch if record.offset >= self.start]
         return list(batch)
 
 
@@ -88,7 +88,11 @@ class Fetch:
     """Which seek it follows. After a newer one it is of no use."""
     runs: Sequence[Run]
 
+    @property
+    def left(self) -> list[Run]:
+        return [run for run in self.runs if run.start < run.end]
+
     def take(self, limit: int) -> list[Part]:
         """About `limit` records, evenly from each partition; nothing once all are taken."""
-        left = [run for run in self.runs if run.start < run.end]
+        left = self.left
         return [run.take(-(-limit // len(left)), _MAX_BYTES // len(left)) for run in left]

@@ -38,7 +38,7 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
             retry_backoff_ms=int(_PAUSE * 1000),
             metadata_max_age_ms=5000,
             fetch_max_bytes=8 << 20,
-            max_partition_fetch_bytes=4 << 20,
+            max_partition_fetch_bytes=2 << 20,
             fetch_max_wait_ms=1000,
             consumer_timeout_ms=2000,
         )

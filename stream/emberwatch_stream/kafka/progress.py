@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,7 +35,8 @@ class Progress:
     """Registers partitions, mends offsets, and moves idle partitions on.
 
     Every worker does this for every partition. Each change rests only on the database and the
-    broker, so it does not matter who makes it, and it is made once.
+    broker, so it does not matter who makes it, and it is made once. Start a new one after an
+    outage: producers need time to come back too, so a silence counts only from then.
     """
 
     def __init__(
@@ -89,14 +90,15 @@ class Progress:
                 partitions.touch(connection, topic, now, older_than=_REFRESH)
         return done
 
-    def stalled(self) -> tuple[str, int] | None:
-        """A partition that has long had unread records, and has not moved."""
-        now = self._clock()
-        for name, extent in self._extents.items():
-            offset = self.rows[name].next_offset
-            if offset >= extent.end or self._moved.get(name, (None, 0))[0] != offset:
-                self._moved[name] = offset, now
-        return next((n for n in self._extents if now - self._moved[n][1] > STALL), None)
+    def stalled(self, watched: Collection[tuple[str, int]]) -> tuple[str, int] | None:
+        """One of these partitions that has long had unread records, and has not moved."""
+        now, before, self._moved = self._clock(), self._moved, {}
+        for name in watched:
+            if name in self._extents and self.rows[name].next_offset < self._extents[name].end:
+                offset = self.rows[name].next_offset
+                still = name in before and before[name][0] == offset
+                self._moved[name] = before[name] if still else (offset, now)
+        return next((name for name, (_, at) in self._moved.items() if now - at > STALL), None)
 
     def _settled(self, now: float) -> _Snapshot | None:
         """The latest snapshot that is at least `SETTLE` old."""
@@ -113,27 +115,28 @@ class Progress:
         before: Row[Any] | None,
         row: Row[Any] | None,
     ) -> None:
-        values: dict[str, Any] = {}
+        values: dict[str, Any] = {"end_offset": extent.end}
+        from_start = {"topic_id": extent.topic_id, "next_offset": extent.first, "caught_up": False}
         if row is None:
-            values = {"topic_id": extent.topic_id, "next_offset": extent.first}
+            values |= from_start
         elif before is None or before.topic_id != row.topic_id:
+            return  # Another worker has written what may be a newer answer.
+        elif self._must_restart(row, extent, moving=before.next_offset != row.next_offset):
+            values |= from_start
+            self.mended = True
+        elif row.caught_up and row.next_offset < extent.end:
+            values["caught_up"] = False
+        elif row.end_offset == extent.end:
             return
-        # The broker's answer says nothing against an offset that was stored after it.
-        elif before.next_offset == row.next_offset or row.topic_id != extent.topic_id:
-            if self._must_restart(row, extent):
-                values = {"topic_id": extent.topic_id, "next_offset": extent.first}
-                self.mended = True
-        unread = row is not None and row.next_offset < extent.end
-        if values or (row and (row.end_offset != extent.end or (unread and row.caught_up))):
-            if values or unread:
-                values["caught_up"] = False
-            partitions.save(connection, *name, self._clock(), end_offset=extent.end, **values)
+        partitions.save(connection, *name, self._clock(), **values)
 
-    def _must_restart(self, row: Row[Any], extent: Extent) -> bool:
+    def _must_restart(self, row: Row[Any], extent: Extent, *, moving: bool) -> bool:
         """Whether to read the partition from its oldest record. Copies count only once."""
         place = f"{row.topic} partition {row.number}"
         if row.topic_id != extent.topic_id:
             log.warning("%s was recreated: reading it from the start", place)
+        elif moving:
+            return False  # The broker's answer may be older than the offset.
         elif row.next_offset > extent.end:
             log.warning("%s ends before offset %d: reading it again", place, row.next_offset)
         elif row.next_offset < extent.first:

@@ -10,7 +10,7 @@ from kafka import TopicPartition
 from sqlalchemy import select
 
 from emberwatch_stream.judge import load_judge
-from emberwatch_stream.kafka import consumer
+from emberwatch_stream.kafka import consumer, writer
 from emberwatch_stream.pipeline import Pipeline
 from emberwatch_stream.store import partitions, schema
 from emberwatch_stream.store.database import Database
@@ -150,8 +150,8 @@ def test_bad_records_are_set_aside_with_their_offsets_and_null_values_are_passed
 
 
 def test_batches_grow_under_load_up_to_the_limit(kafka, sqlite, monkeypatch):
-    monkeypatch.setattr(consumer, "MAX_RECORDS", 1000)
-    monkeypatch.setattr(consumer, "_BATCH_SECONDS", 1000)
+    monkeypatch.setattr(writer, "MAX_RECORDS", 1000)
+    monkeypatch.setattr(writer, "_BATCH_SECONDS", 1000)
     topic = kafka.new_topic(2)
     for number in (0, 1):
         kafka.send(topic, messages(2000, first=2000 * number), partition=number)

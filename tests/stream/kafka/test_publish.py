@@ -1,13 +1,13 @@
 import random
 
 import pytest
-from emberwatch_stream.readers import read_messages
 from kafka import KafkaConsumer, TopicPartition
 
 from emberwatch_models.errors import UserError
 from emberwatch_stream.kafka.options import KafkaOptions
 from emberwatch_stream.kafka.publish import publish
 from emberwatch_stream.posts import Deletion, Post, Rejected, Skipped, post_key
+from emberwatch_stream.readers import read_messages
 from tests.rigs.consumer import NOON
 from tests.rigs.programs import free_port
 

@@ -1,9 +1,9 @@
 import pytest
-from emberwatch_stream.readers import read_messages
 
 from emberwatch_models.errors import UserError
 from emberwatch_stream.kafka.options import KafkaOptions
 from emberwatch_stream.kafka.publish import publish
+from emberwatch_stream.readers import read_messages
 from tests.rigs.consumer import Reading, catch_up, messages
 from tests.rigs.kafka import PASSWORD, USERNAME
 
