@@ -80,8 +80,9 @@ class Settings(BaseSettings):
         try:
             return cls(**stored | given)
         except ValidationError as error:
+            causes = [e for e in error.errors() if e["type"] != "default_factory_not_called"]
             # The values are left out, since some are secrets.
-            faults = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()]
+            faults = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in causes]
             raise UserError(f"bad settings: {'; '.join(faults)}") from None
         except ValueError as error:
             raise UserError(f"bad settings: {error}: a variable must hold JSON there") from None

@@ -144,10 +144,18 @@ def _sqlite(url: URL, create: bool) -> Engine:
 
 
 def _postgresql(url: URL) -> Engine:
-    return create_engine(
+    engine = create_engine(
         url.set(drivername="postgresql+psycopg"),
         connect_args={"connect_timeout": 10, "client_encoding": "utf8"},
         pool_pre_ping=True,
         hide_parameters=True,
         **_JSON,
     )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _record: Any) -> None:
+        # Compiling a query takes longer than any of ours runs.
+        connection.execute("SET jit = off")
+        connection.commit()
+
+    return engine

@@ -291,7 +291,7 @@ topic_groups = Table(
     _key("time", Whole),
     _key("topic", Whole),
     *_counters("posts", "hostile"),
-    Index("topic_groups_by_topic", "topic"),
+    Index("topic_groups_by_topic", "topic", "time"),
     Index("topic_groups_by_time", "time"),
     sqlite_with_rowid=False,
 )
@@ -307,6 +307,9 @@ topic_events = Table(
     Index("topic_events_by_other", "other"),
     Index("topic_events_by_time", "time"),
 )
+
+# Words of erased texts that the tracker has yet to drop: a hash of each, and the posts that used it.
+erased_words = Table("erased_words", metadata, _key("hash", Whole), *_counters("posts"))
 
 # Confident calls to violence, waiting for a moderator until `decision` is set.
 reviews = Table(

@@ -261,7 +261,7 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     _index("topic_groups_by_time", "topic_groups", "time")
-    _index("topic_groups_by_topic", "topic_groups", "topic")
+    _index("topic_groups_by_topic", "topic_groups", "topic", "time")
     op.create_table(
         "topic_events",
         sa.Column("topic", WHOLE, nullable=False),
@@ -272,6 +272,11 @@ def upgrade() -> None:
     _index("topic_events_by_other", "topic_events", "other")
     _index("topic_events_by_time", "topic_events", "time")
     _index("topic_events_by_topic", "topic_events", "topic")
+    op.create_table(
+        "erased_words",
+        sa.Column("hash", WHOLE, primary_key=True, autoincrement=False),
+        sa.Column("posts", WHOLE, nullable=False, server_default="0"),
+    )
     op.create_table(
         "reviews",
         sa.Column("post", WHOLE, primary_key=True),
