@@ -30,7 +30,15 @@ def build_parser() -> ArgumentParser:
     sub.add_argument("--db", dest="keep", metavar="DB", help="a new database to keep the demo in")
     sub.add_argument("--no-serve", action="store_true", help="stop once the alert is printed")
 
-    shared = ("--db", "--kafka", "--topic", "--port", "--webhook", "--false-alerts", *models)
+    shared: tuple[str, ...] = (
+        "--db",
+        "--kafka",
+        "--topic",
+        "--port",
+        "--webhook",
+        "--false-alerts",
+        *models,
+    )
     sub = command("run", "serve:run", "run the service", *shared)
     sub.add_argument("--host", help="the address to listen on (127.0.0.1); others need a token")
     sub.add_argument("--role", choices=("all", "worker", "analyst"), help="what to do (all)")

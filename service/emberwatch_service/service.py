@@ -128,7 +128,7 @@ class Service:
                 thread.join()
 
     def _finish(self) -> None:
-        """Close the last minutes and deliver their alerts, unless another process is the analyst."""
+        """Close the last minutes, and deliver their alerts."""
         if not self._analyst.lease.outlast_holder():
             log.info("another process is the analyst, and is left to finish")
             return

@@ -103,7 +103,7 @@ class Settings(BaseSettings):
     def all_routes(self) -> list[Route]:
         routes = list(self.routes)
         if self.webhook:
-            secret = self.webhook_secret and self.webhook_secret.get_secret_value()
+            secret = self.webhook_secret.get_secret_value() if self.webhook_secret else None
             routes.append(Route.from_url(self.webhook.get_secret_value(), secret))
         return routes
 

@@ -111,7 +111,8 @@ def _count_totals(connection: Connection, batch: Batch, fresh: NDArray[np.bool_]
     kinds = len(batch.origins)
     codes = batch.minutes[fresh] * kinds + batch.origin_codes[fresh]
     distinct, sizes = np.unique(codes, return_counts=True)
-    cells = [
-        (schema.EVERYONE, code // kinds, *batch.origins[code % kinds]) for code in distinct.tolist()
+    cells: list[counts.Cell] = [
+        (schema.EVERYONE, code // kinds, *batch.origins[code % kinds])
+        for code in map(int, distinct)
     ]
     counts.add(connection, cells, sizes[:, np.newaxis])

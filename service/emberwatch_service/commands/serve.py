@@ -36,9 +36,7 @@ def demo(flags: Namespace, settings: Settings) -> None:
         settings = Settings.model_construct(None, **ours)
         pipeline = settings.pipeline()
         with closing(pipeline.database):
-            output.note(
-                "Replaying three weeks of made-up posts. None is by or about a real person."
-            )
+            output.note("Replaying three weeks of made-up posts. None is by a real person.")
             replay(pipeline, int(time.time()), lambda alert: _show(alert, flags.json))
             if not flags.no_serve:
                 from emberwatch_service.service import Service, listen

@@ -23,7 +23,7 @@ _MOST = 0.7
 Item = TypeVar("Item", bound=Hashable)
 
 
-def load(connection: Connection, queries: Iterable[Select[Any]]) -> list[StoredPost]:
+def load(connection: Connection, queries: Iterable[Select[*tuple[Any, ...]]]) -> list[StoredPost]:
     """The posts that these queries pick, in an order that does not depend on their arrival."""
     ids = {post for query in queries for post in connection.scalars(query)}
     found = posts.load(connection, bulk.among(connection, schema.posts.c.id, ids))

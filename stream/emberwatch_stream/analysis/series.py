@@ -31,16 +31,18 @@ class Series(NamedTuple):
         subject, _, region = rest.partition("@")
         return cls("hostile" if signal == "hostile" else "conflict", subject, region)
 
-    def group_posts(self, start: int, end: int) -> Select[Any]:
+    def group_posts(self, start: int, end: int) -> Select[*tuple[Any, ...]]:
         """The ids of the latest posts that the series counted, when its subject is a group."""
         when = (mentions.c.time >= start, mentions.c.time < end)
         return self._latest(mentions.c.time, mentions.c.group_id == self.subject, *when)
 
-    def topic_posts(self, start: int, end: int) -> Select[Any]:
+    def topic_posts(self, start: int, end: int) -> Select[*tuple[Any, ...]]:
         when = (posts.c.time >= start, posts.c.time < end)
         return self._latest(posts.c.time, posts.c.topic == int(self.subject), *when).distinct()
 
-    def _latest(self, time: ColumnElement[int], *where: ColumnElement[bool]) -> Select[Any]:
+    def _latest(
+        self, time: ColumnElement[int], *where: ColumnElement[bool]
+    ) -> Select[*tuple[Any, ...]]:
         hostile = self.signal == "hostile"
         query = (
             select(posts.c.id, time, posts.c.key)

@@ -17,7 +17,9 @@ _LEAST_MINUTES = 10
 
 def check(connection: Connection, now: float, history_age: float) -> list[Update]:
     """Open an alert when nothing has come for far longer than usual; resolve it when posts do."""
-    live = [row for row in partitions.every(connection) if row[:2] != partitions.FILES]
+    live = [
+        row for row in partitions.every(connection) if (row.topic, row.number) != partitions.FILES
+    ]
     newest = partitions.newest(live)
     if newest is None:
         return []

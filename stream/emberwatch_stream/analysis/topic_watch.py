@@ -81,7 +81,9 @@ class TopicWatch:
 
     def preview(self, connection: Connection, closed: int) -> FittedSlice | None:
         """What the open slice looks like so far. The tracker learns nothing from it."""
-        if connection.scalar(select(func.count()).where(*_during(self.cursor, closed))) > _PART:  # type: ignore[operator]
+        if connection.scalar(
+            select(posts.c.id).where(*_during(self.cursor, closed)).offset(_PART).limit(1)
+        ):
             return None
         return self._fit(connection, Tracker.restore(self._tracker.dump()), self.cursor, closed)
 

@@ -58,4 +58,4 @@ def quotes(connection: Connection, alert: Alert) -> list[Quote]:
     columns = posts.c["id", "time", "source", "url", "text"]
     kept = select(*columns).where(posts.c.id.in_(ids), posts.c.text.is_not(None))
     rows = sorted(connection.execute(kept), key=lambda row: ids.index(row.id))
-    return [Quote(*row, spans=sorted(spans[row.id])) for row in rows]
+    return [Quote(**row._asdict(), spans=sorted(spans[row.id])) for row in rows]

@@ -68,10 +68,10 @@ def load(
     query = select(*posts.c[_OWN + POST_LABELS]).where(*where)
     if limit:
         query = query.order_by(posts.c.id).limit(limit)
-    found = {
-        row[0]: StoredPost(*row[: len(_OWN)], labels=_known(POST_LABELS, row[len(_OWN) :]))
-        for row in connection.execute(query)
-    }
+    found = {}
+    for row in connection.execute(query):
+        found[row.id] = StoredPost(*row[: len(_OWN)])
+        found[row.id].labels = _known(POST_LABELS, row[len(_OWN) :])
     if found:
         named = select(mentions).where(bulk.among(connection, mentions.c.post, found))
         for post, group, _, *rest in connection.execute(named.order_by(*mentions.primary_key)):

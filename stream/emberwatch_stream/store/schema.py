@@ -308,7 +308,7 @@ topic_events = Table(
     Index("topic_events_by_time", "time"),
 )
 
-# Words of erased texts that the tracker has yet to drop: a hash of each, and the posts that used it.
+# Words of erased texts that the tracker has yet to drop: a hash, and the posts that used it.
 erased_words = Table("erased_words", metadata, _key("hash", Whole), *_counters("posts"))
 
 # Confident calls to violence, waiting for a moderator until `decision` is set.

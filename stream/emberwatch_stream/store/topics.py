@@ -52,7 +52,7 @@ def write(connection: Connection, slices: Sequence[FittedSlice]) -> None:
     bulk.insert(connection, topic_groups, groups)
     bulk.insert(connection, topic_events, events)
     bulk.update(connection, posts, ("id", "topic", "fit"), assigned)
-    summarise(connection, touched | {row[0] for row in (*rows, *events)})
+    summarise(connection, touched | {row[0] for row in rows} | {row[0] for row in events})
     _relabel(connection, labelled)
 
 
@@ -111,7 +111,7 @@ def unseat_labels(connection: Connection, ids: Collection[int]) -> None:
 
 
 def _labelled(connection: Connection) -> Sequence[Row[Any]]:
-    query = select(topics.c["id", "name", "muted", "anchor"]).where(topics.c.anchor.is_not(None))
+    query = select(*topics.c["id", "name", "muted", "anchor"]).where(topics.c.anchor.is_not(None))
     return connection.execute(query.order_by(topics.c.id)).all()
 
 
