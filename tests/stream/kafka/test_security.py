@@ -1,4 +1,12 @@
 import pytest
+from kafka.admin import (
+    ACL,
+    ACLFilter,
+    ACLOperation,
+    ACLPermissionType,
+    ResourcePattern,
+    ResourceType,
+)
 
 from emberwatch_models.errors import UserError
 from emberwatch_stream.kafka.options import KafkaOptions
@@ -6,6 +14,7 @@ from emberwatch_stream.kafka.publish import publish
 from emberwatch_stream.readers import read_messages
 from tests.rigs.consumer import Reading, catch_up, messages
 from tests.rigs.kafka import PASSWORD, USERNAME
+from tests.rigs.programs import wait_for
 
 
 def sasl(kafka, topic, **changes):
@@ -44,6 +53,41 @@ def test_wrong_credentials_stop_it_with_the_cause(kafka, sqlite, changes, cause)
         with pytest.raises(UserError, match=cause) as refusal:
             attempt()
         assert options.password not in f"{refusal.value} {options}"
+
+
+def allow(kafka, kind, name, user, operation):
+    """Once a resource has an ACL, it is closed to all that no ACL allows."""
+    resource, allowed = ResourcePattern(kind, name), ACLPermissionType.ALLOW
+    with kafka.admin() as admin:
+        acl = (f"User:{user}", "*", ACLOperation[operation], allowed, resource)
+        assert not admin.create_acls([ACL(*acl)])["failed"]
+        wait_for(lambda: admin.describe_acls(ACLFilter(*acl))[0], "the broker to apply the ACL")
+
+
+def test_acls_that_are_missing_are_named_and_those_in_the_manual_are_enough(kafka, sqlite):
+    topic = kafka.new_topic()
+    kafka.send(topic, messages(10, first=100))
+    options = sasl(kafka, topic, group=topic)
+    allow(kafka, ResourceType.TOPIC, topic, "another", "ALL")
+    allow(kafka, ResourceType.GROUP, topic, "another", "ALL")
+
+    def refused(cause):
+        with pytest.raises(UserError, match=cause):
+            catch_up(options, sqlite)
+
+    refused(f"read the topic {topic}: check its ACLs")
+    allow(kafka, ResourceType.TOPIC, topic, USERNAME, "DESCRIBE")
+    refused("GroupAuthorizationFailed.*check its ACLs")
+    allow(kafka, ResourceType.GROUP, topic, USERNAME, "READ")
+    refused("TopicAuthorizationFailed.*check its ACLs")
+    allow(kafka, ResourceType.TOPIC, topic, USERNAME, "READ")
+    assert catch_up(options, sqlite).read == 10
+
+    posts = [read_messages(messages(20), str)]
+    with pytest.raises(UserError, match="TopicAuthorizationFailed"):
+        publish(posts, options)
+    allow(kafka, ResourceType.TOPIC, topic, USERNAME, "WRITE")
+    assert publish(posts, options).sent == 20
 
 
 def test_a_certificate_for_another_host_is_refused(kafka, sqlite):
