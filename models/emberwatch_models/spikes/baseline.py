@@ -2,9 +2,9 @@
 
 import math
 
-from numba import njit
+import numpy as np
 
-from emberwatch_models.spikes.state import UNKNOWN_TOTAL, Record, Records
+from emberwatch_models.spikes.state import UNKNOWN_TOTAL, Record, Records, kernel
 
 # Half a post of prior (Jeffreys), so that a series never seen before has a rate.
 PRIOR_POSTS = 0.5
@@ -18,30 +18,30 @@ RECENT_HOURS = 8.0
 DRIFT = 3e-5
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def share(posts: float, history: float) -> float:
     if history <= 0:
         return PRIOR_POSTS / PRIOR_HISTORY
     return posts / history + PRIOR_POSTS / max(history, PRIOR_HISTORY)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def doubt(posts: float, stream: Record, common: Record, tick: int) -> float:
+@kernel
+def doubt(posts: float, ticks: int, stream: Record, common: Record) -> float:
     """The baseline's own relative variance: few posts, or an hour or a weekday not yet seen."""
-    hours = (tick - stream.first) * common.tick_hours
-    unseen = 0.15 if hours < 26 else 0.01 if hours < 8 * 24 else 0.0
+    hours = ticks * common.tick_hours
+    unseen = 0.1 * min(1.0, (26 / (hours + 1)) ** 2) + (0.01 if hours < 8 * 24 else 0.0)
     # Raw rates have a much stronger rhythm than shares.
     if stream.history >= UNKNOWN_TOTAL / 2:
         unseen *= 4
     return 1 / (posts + PRIOR_POSTS) + unseen
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _hour_of(common: Record) -> int:
     return math.floor((common.step + 0.5) * common.spans[2] * common.tick_hours)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def forecast(series: Records, streams: Records, common: Record) -> None:
     """Set each series' factors for the step that begins. Rare ones lean on the others' rhythm."""
     now = _hour_of(common)
@@ -87,8 +87,8 @@ def forecast(series: Records, streams: Records, common: Record) -> None:
         s.lift = min(max(lift, 0.5), 3.0)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def learn(s: Record, stream: Record, common: Record, posts: float, learn_level: bool) -> None:
+@kernel
+def learn(s: Record, stream: Record, common: Record, posts: float) -> None:
     """Take in one step's count. The stream's own sums follow in `learn_stream`."""
     hours = common.spans[2] * common.tick_hours
     exposure = s.rhythm * stream.step_total
@@ -99,9 +99,10 @@ def learn(s: Record, stream: Record, common: Record, posts: float, learn_level: 
     for d in range(7):
         s.by_day[d] *= keep
     now = _hour_of(common)
-    s.by_hour[now % 24] += posts
-    s.by_day[now // 24 % 7] += posts
-    if not learn_level:
+    if s.first == stream.first or (common.step * common.spans[2] - s.first) * common.tick_hours > 6:
+        s.by_hour[now % 24] += posts
+        s.by_day[now // 24 % 7] += posts
+    if s.open:
         return
     if s.history > 0:
         keep = math.exp(-hours / RECENT_HOURS)
@@ -114,7 +115,7 @@ def learn(s: Record, stream: Record, common: Record, posts: float, learn_level: 
     s.history = s.history * keep + exposure
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def learn_stream(stream: Record, common: Record) -> None:
     keep = 1 - min(common.spans[2] * common.tick_hours / RHYTHM_HOURS, 0.02)
     for h in range(24):
@@ -125,7 +126,23 @@ def learn_stream(stream: Record, common: Record) -> None:
     stream.by_hour[now % 24] += stream.step_total
     stream.by_day[now // 24 % 7] += stream.step_total
     stream.history = stream.history * keep + stream.step_total
-    stream.round_total += stream.step_total
     stream.round_steps += 1
     stream.steps += 1
+    mean = stream.history * (1 - keep) / (1 - keep**stream.steps) / common.spans[2]
+    stream.usual[0] = mean
+    for scale in range(1, 3):
+        stream.usual[scale] = mean / -math.expm1(-1 / common.spans[scale + 1])
     stream.step_total = stream.cell_total = stream.squares[0] = stream.squares[1] = 0
+
+
+def level_rhythms(series: Records, streams: Records) -> None:
+    """Bring rhythm tables up or down to a level that has jumped, lest the jump pass for rhythm."""
+    history = streams["history"][series["stream"]]
+    tabled = series["by_day"].sum(axis=1)
+    level = series["posts"] * history / np.maximum(series["history"], 1e-9)
+    risen = np.flatnonzero((level > 2 * tabled + 10) & (series["history"] > 0))
+    fallen = np.flatnonzero((tabled > 2 * level + 10) & (series["history"] > 0))
+    for table in ("by_hour", "by_day"):
+        flat = streams[table][series["stream"][risen]] / history[risen, None]
+        series[table][risen] += (level - tabled)[risen, None] * flat
+        series[table][fallen] *= (level[fallen] / tabled[fallen])[:, None]

@@ -6,6 +6,7 @@ import zlib
 from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import compress
 from operator import itemgetter
 from typing import Literal, Self
 
@@ -13,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emberwatch_models.errors import UserError
-from emberwatch_models.spikes import budget, noise, scan
+from emberwatch_models.spikes import baseline, budget, extremes, noise, scan, shifts
 from emberwatch_models.spikes.state import CHANGE, COMMON, SERIES, STREAM, Records, new_common
 
 Row = tuple[int, str, int]
@@ -21,8 +22,13 @@ Kind = Literal["open", "grow", "close"]
 
 KINDS: tuple[Kind, ...] = ("open", "grow", "close")
 FORMAT = 1
-FORGET_HOURS = 24 * 28
-RELEARN_HOURS = 6
+REBUILD = "run `emberwatch reanalyse` to rebuild it"
+# Three weeks in which the deployment had posts and the series had none.
+FORGET_ROUNDS = 84
+RELEARNED = (
+    *("posts", "by_hour", "by_day", "recent_posts", "recent_expected", "step_posts", "idle"),
+    *("window_posts", "running", "highs", "watched", "low_peaks"),
+)
 
 _tick = itemgetter(0)
 
@@ -52,6 +58,7 @@ class Detector:
         self._next: int | None = None
         self._names: dict[str, int] = {}
         self._stream_names: dict[str, int] = {}
+        self._trails: dict[str, shifts.Trail] = {}
         self._series = np.zeros(0, SERIES)
         self._streams = np.zeros(0, STREAM)
         self._common = new_common(tick_seconds)
@@ -96,24 +103,53 @@ class Detector:
         return changes
 
     def relearn(self, series: Iterable[str]) -> None:
-        """Take these series' next hours as their normal level: their meaning has changed."""
+        """Forget these series' levels, because their meaning has changed. They may be unseen.
+
+        From the next tick on, each is compared only with what it has counted since. An open
+        episode keeps its baseline: a flare-up is the very time when people add words.
+        """
+        if self._next is None:
+            return
+        names = list(series)
+        for name in names:
+            self._names.setdefault(name, len(self._names))
+        self._make_records()
+        for name in names:
+            s = self._series[self._names[name]]
+            if s["open"]:
+                continue
+            step_total = self._streams[s["stream"]]["step_total"]
+            for field in RELEARNED:
+                s[field] = 0
+            s["born"] = s["disturbed"] = s["lift"] = 1
+            s["first"] = s["last"] = self._next
+            s["record"] = np.inf
+            # The step's end adds its whole total, of which this part came before the change.
+            s["history"] = -s["rhythm"] * step_total
 
     def dump(self) -> bytes:
-        head = [FORMAT, self._next, list(self._names), list(self._stream_names)]
+        head = [FORMAT, self._next, list(self._names), list(self._stream_names), self._trails]
         parts = (self._common, self._streams, self._series)
-        return zlib.compress(b"".join([json.dumps(head).encode(), b"\n", *map(bytes, parts)]), 1)
+        body = [json.dumps(head).encode(), b"\n", *(part.tobytes() for part in parts)]
+        return zlib.compress(b"".join(body), 1)
 
     @classmethod
     def restore(cls, state: bytes, false_alerts: float) -> Self:
-        head, _, body = zlib.decompress(state).partition(b"\n")
         self = cls(false_alerts=false_alerts)
-        _, self._next, names, streams = json.loads(head)
-        self._names = {name: i for i, name in enumerate(names)}
-        self._stream_names = {name: i for i, name in enumerate(streams)}
+        try:
+            head, _, body = zlib.decompress(state).partition(b"\n")
+            version, *rest = json.loads(head)
+        except (zlib.error, ValueError) as error:
+            raise UserError(f"the detector's saved state is damaged: {REBUILD}") from error
+        if version != FORMAT:
+            raise UserError(f"the detector's state is from a newer release: upgrade, or {REBUILD}")
+        self._next, names, streams, self._trails = rest
+        self._names, self._stream_names = _index(names), _index(streams)
         data = bytearray(body)
-        self._common = np.frombuffer(data, COMMON, 1)
-        self._streams = np.frombuffer(data, STREAM, len(streams), COMMON.itemsize)
-        self._series = np.frombuffer(data, SERIES, -1, COMMON.itemsize + self._streams.nbytes)
+        self._common = np.frombuffer(data, COMMON, 1).copy()
+        self._streams = np.frombuffer(data, STREAM, len(streams), COMMON.itemsize).copy()
+        start = COMMON.itemsize + self._streams.nbytes
+        self._series = np.frombuffer(data, SERIES, len(names), start).copy()
         return self
 
     def _idle(self) -> bool:
@@ -124,14 +160,7 @@ class Detector:
     def _run(self, until: int, counts: list[Row], totals: list[Row]) -> list[Change]:
         count_rows = _numbered(counts, self._names)
         total_rows = _numbered(totals, self._stream_names)
-        if len(self._names) > len(self._series):
-            new = list(self._names)[len(self._series) :]
-            streams = [name.rpartition("@")[2] if "@" in name else "" for name in new]
-            self._series = _grown(self._series, len(self._names))
-            self._series["stream"][-len(new) :] = [
-                self._stream_names.setdefault(name, len(self._stream_names)) for name in streams
-            ]
-        self._streams = _grown(self._streams, len(self._stream_names))
+        self._make_records()
         # Each row can open or grow an episode, and each episode closes once.
         found = np.empty(2 * len(counts) + len(self._series), CHANGE)
         made = scan.run(
@@ -143,15 +172,67 @@ class Detector:
             for kind, index, tick, since, observed, expected, surprise in found[:made].tolist()
         ]
 
+    def _make_records(self) -> None:
+        """Give a record to every name that has none."""
+        known = len(self._series)
+        if len(self._names) > known:
+            self._series = _grown(self._series, len(self._names))
+            new, streams = self._series[known:], self._stream_names
+            new["stream"] = [
+                streams.setdefault(name.rpartition("@")[2] if "@" in name else "", len(streams))
+                for name in list(self._names)[known:]
+            ]
+            new["rhythm"], new["lift"], new["record"] = 1, 1, np.inf
+            for field in ("bar", "clump", "swing"):
+                new[field] = self._common[field]
+        self._streams = _grown(self._streams, len(self._stream_names))
+
     def _review(self) -> None:
+        """The slow work, once a round."""
+        self._forget()
+        self._settle()
         series, streams, common = self._series, self._streams, self._common[0]
-        step_hours = common["spans"][2] * common["tick_hours"]
-        hours = streams["round_steps"] * step_hours
+        hours = streams["round_steps"] * common["spans"][2] * common["tick_hours"]
+        weeks = hours[series["stream"]] / 168
+        baseline.level_rhythms(series, streams)
         noise.review(series, common, hours.max())
-        budget.review(series, common, hours[series["stream"]] / budget.WEEK_HOURS)
+        common["weeks"] += hours.max() / 168
+        budget.review(series, common, weeks)
         budget.set_bars(series, common, self._false_alerts)
+        extremes.review(series, common, hours.max() / 168, self._false_alerts)
         series["disturbed"] = series["round_posts"] = series["round_expected"] = 0
-        streams["round_steps"] = streams["round_total"] = 0
+        streams["round_steps"] = 0
+
+    def _settle(self) -> None:
+        series = self._series
+        opened = np.flatnonzero(series["open"])
+        names = list(self._names) if len(opened) else []
+        trails, self._trails = self._trails, {}
+        for index in opened:
+            s, trail = series[index], trails.get(names[index], [])
+            if s["round_expected"] > 0:
+                trail.append((float(s["round_posts"]), float(s["round_expected"])))
+            if not shifts.settle(s, trail):
+                self._trails[names[index]] = trail
+
+    def _forget(self) -> None:
+        series, streams = self._series, self._streams
+        series["idle"] += 1
+        streams["idle"] = np.where(streams["round_steps"], 0, streams["idle"] + 1)
+        live = (series["idle"] <= FORGET_ROUNDS) | (series["open"] != 0)
+        if not live.all():
+            self._names = _index(compress(self._names, live))
+            self._series = series = series[live]
+        live = streams["idle"] <= FORGET_ROUNDS
+        live[series["stream"]] = True
+        if not live.all():
+            self._stream_names = _index(compress(self._stream_names, live))
+            self._streams = streams[live]
+            series["stream"] = (np.cumsum(live) - 1)[series["stream"]]
+
+
+def _index(names: Iterable[str]) -> dict[str, int]:
+    return {name: number for number, name in enumerate(names)}
 
 
 def _numbered(rows: list[Row], numbers: dict[str, int]) -> NDArray[np.int64]:

@@ -6,9 +6,8 @@ squares, and each series then learns a multiple of the common excess.
 """
 
 import numpy as np
-from numba import njit
 
-from emberwatch_models.spikes.state import SCALES, Record, Records
+from emberwatch_models.spikes.state import SCALES, Floats, Record, Records, kernel
 
 MEMORY_HOURS = 24.0 * 28
 # Wary values for a new deployment. A few hours of a busy stream outweigh them.
@@ -18,13 +17,40 @@ PRIOR_SWING, SWING_WEIGHT = np.array([0.4, 0.25, 0.12, 0.08]), 30.0
 OWN_WEIGHT = 8.0
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def measure(
+@kernel
+def measure_step(s: Record, stream: Record, mean: float, doubt: float) -> None:
+    posts, square = s.step_posts + 0.0, stream.step_total * stream.step_total
+    for scale in range(3):
+        pairs = s.pairs[scale] + 0.0 if scale < 2 else posts * (posts - 1)
+        part = stream.squares[scale] / square if scale < 2 else 1.0
+        _measure(s, scale, posts, mean, pairs, part, doubt)
+
+
+@kernel
+def measure_round(s: Record) -> None:
+    posts, mean, doubt = s.round_posts + 0.0, s.round_expected + 0.0, s.round_doubt + 0.0
+    _measure(s, len(s.clump) - 1, posts, mean, posts * (posts - 1), 1.0, doubt)
+
+
+@kernel
+def measure_echo(s: Record, common: Record, ratio: float, precision: float) -> None:
+    """Note how a step's ratio to its baseline goes with that of the hours before it."""
+    if s.recent_expected > 0:
+        past = s.recent_posts / s.recent_expected - 1
+        weight = 1 / (2 * common.echo_variance + 1 / s.recent_expected)
+        s.echo[0] += weight * precision * precision * past * (ratio - 1)
+        s.echo[1] += weight * precision * precision
+        s.echo[2] += weight * weight * (past * past - 0.5 / s.recent_expected)
+        s.echo[3] += weight * weight
+
+
+@kernel
+def _measure(
     s: Record, scale: int, posts: float, mean: float, pairs: float, part: float, doubt: float
 ) -> None:
     """Note the excess variance of `posts`, spread over cells that each hold `part` of `mean`."""
     cell = mean * part
-    excess = pairs - 2 * posts * cell + mean * cell * (1 - doubt)
+    excess = pairs - 2 * posts * cell + mean * cell * (1 - 1 / (s.posts + 0.5))
     variance = cell * (1 + s.clump[scale]) + cell * cell * (s.swing[scale] + doubt)
     spread = (2 * variance * variance + cell * (0.02 + 4 * s.clump[scale])) / part
     due = s.clump[scale] * mean + s.swing[scale] * mean * cell
@@ -62,7 +88,7 @@ def review(series: Records, common: Record, hours: float) -> None:
     series["moments"] = series["echo"] = 0
 
 
-def _solve(moments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _solve(moments: Floats) -> tuple[Floats, Floats]:
     """Least squares for clump and swing at each scale, neither below a small floor."""
     clump, swing = np.empty(SCALES), np.empty(SCALES)
     for scale, (cc, cs, ss, c_excess, s_excess) in enumerate(moments.tolist()):

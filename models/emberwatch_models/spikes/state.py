@@ -7,10 +7,16 @@ and noise and thresholds are reviewed every *round* (about six hours).
 from typing import Any
 
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
+Floats = NDArray[np.floating[Any]]
 Records = NDArray[np.void]
 Record = Any  # One element of Records. Inside a kernel its fields are attributes.
+
+# A part of `scan.run`, compiled and cached with it. Parts allocate nothing and need no wrappers
+# for Python, which halves the time to compile.
+kernel = register_jitable(error_model="numpy", _nrt=False, no_cfunc_wrapper=True)
 
 # Give this as every tick's total when the stream's volume is unknown. Shares of so large a
 # constant are plain rates in time.
@@ -22,15 +28,17 @@ WINDOWS = len(RISES) + 1
 # Noise is measured over a tick, a few ticks, a step and a round.
 SCALES = 4
 # The number of tail shapes that a series chooses among.
-TAILS = 12
+TAILS = 8
 
-OPEN, GROW, CLOSE = 0, 1, 2
+OPEN, GROW, CLOSE, NOTHING = range(4)
 
 SERIES = np.dtype(
     [
         ("stream", "i4"),
         ("born", "i4"),  # 0 until its first count
-        ("last", "i8"),  # tick of its last count
+        ("first", "i8"),  # the tick at which its history begins
+        ("last", "i8"),  # the tick of its last count
+        ("idle", "i4"),  # rounds since then
         # Baseline: decayed sums of its posts and of the stream's.
         ("posts", "f4"),
         ("history", "f4"),
@@ -63,7 +71,14 @@ SERIES = np.dtype(
         ("held_peak", "f4"),
         ("tail_fit", "f4", TAILS),
         ("bar", "f4"),  # the surprise that opens an episode
-        ("episodes", "f4"),  # a decayed count
+        ("watched", "f4"),  # weeks, decayed
+        ("low_peaks", "f4"),
+        # Extremes, over a tick, a step and a round.
+        ("running", "f4", 3),
+        ("highs", "f4", (4, 3)),  # the highest running sums of each recent block of days
+        ("record", "f4", 3),
+        ("habit", "f4"),  # a decayed count of stark bursts
+        ("last_stark", "i8"),
         # Candidate windows, each with the baseline as it stood when the window began.
         ("window_age", "i4", WINDOWS),  # ticks from its start to `last`
         ("window_posts", "f4", WINDOWS),
@@ -80,8 +95,8 @@ SERIES = np.dtype(
         ("surprise", "f4"),
         ("told", "f4"),  # the excess of posts at the last open or grow
         ("told_pace", "f4"),
+        ("hot", "f4"),  # steps that looked raised
         ("calm", "f4"),  # steps in a row that looked normal
-        ("muted", "i4"),  # steps left of relearning
     ],
     align=True,
 )
@@ -97,7 +112,9 @@ STREAM = np.dtype(
         ("tick_total", "f8"),
         ("cell_total", "f8"),
         ("step_total", "f8"),
-        ("round_total", "f8"),
+        ("running", "f8", 3),
+        ("usual", "f8", 3),  # the running sums at the stream's mean volume
+        ("idle", "i8"),
         ("round_steps", "f8"),
         ("squares", "f8", 2),  # sums of squared totals of ticks, and of cells
     ],
@@ -120,12 +137,12 @@ COMMON = np.dtype(
         ("echo_gain", "f8"),
         ("echo_variance", "f8"),
         ("tail_prior", "f8", TAILS),
-        ("peaks", "f8", 120),
+        ("peaks", "f8", 64),
         ("series_weeks", "f8"),
         ("weeks", "f8"),
         ("bar", "f8"),  # for a series not seen before
         ("floor", "f8"),
-        ("debuts", "f8"),  # a decayed count of episodes of series with no past
+        ("debuts", "f8"),  # a decayed count of stark bursts of series with no past
     ],
     align=True,
 )
