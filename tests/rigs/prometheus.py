@@ -78,8 +78,8 @@ class Prometheus(_Server):
         assert reply["status"] == "success", reply
         return [(row["metric"], float(row["value"][1])) for row in reply["data"]["result"]]
 
-    def wait(self, expression):
-        return wait_for(lambda: self.query(expression), f"Prometheus to have {expression}")
+    def wait(self, expression, seconds=120):
+        return wait_for(lambda: self.query(expression), f"Prometheus to have {expression}", seconds)
 
 
 class Alertmanager(_Server):
