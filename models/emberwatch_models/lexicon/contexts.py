@@ -17,6 +17,7 @@ class Rule(NamedTuple):
     words: list[str]
     clauses: list[tuple[Test, bool, bool]]  # a test, the outcome that counts, the verdict
     otherwise: bool
+    before_particles: bool  # the matcher applies this, since it rejects most often
     source: str
 
     def accepts(self, place: Place) -> bool:
@@ -54,7 +55,7 @@ def _expanded(line: Line, contexts: Contexts) -> list[str]:
 def _rule(lines: list[Line], contexts: Contexts, language: str) -> Rule:
     words: list[str] = []
     clauses = []
-    otherwise = True
+    otherwise, before_particles = True, False
     source = []
     for line in lines:
         items = _expanded(line, contexts)
@@ -63,6 +64,9 @@ def _rule(lines: list[Line], contexts: Contexts, language: str) -> Rule:
             continue
         outcome = not line.value.startswith("not ")
         source.append(f"{line.key} {outcome} {' '.join(items)}")
+        if line.key == "only before particles":
+            before_particles = line.value == "yes"
+            continue
         if line.key == "otherwise":
             otherwise = line.value == "yes"
             continue
@@ -70,7 +74,7 @@ def _rule(lines: list[Line], contexts: Contexts, language: str) -> Rule:
         if verdict not in ("yes", "no"):
             raise line.error("a clause starts with 'yes if' or 'no if'")
         clauses.append((_test(condition.strip(), items, language), outcome, verdict == "yes"))
-    return Rule(words, clauses, otherwise, "\n".join(source))
+    return Rule(words, clauses, otherwise, before_particles, "\n".join(source))
 
 
 def _test(condition: str, items: list[str], language: str) -> Test:

@@ -37,28 +37,31 @@ def entries(words: list[Word], contexts: Contexts, language: str) -> dict[str, E
         found.update(dict.fromkeys(spelled, Entry("")))
 
     words = [word for word in words if word.language == language and word.role != "country"]
-    for word, spelled in zip(words, spellings((w.text for w in words), language), strict=True):
-        if word.role == "off":
-            found.update(dict.fromkeys(spelled, Entry("")))
-            continue
-        adjective = word.role.endswith("adjective")
-        entry = Entry(word.group, word.role.startswith("slur"), not adjective, adjective)
-        both = entry._replace(noun=True, adjective=True, rule=contexts.rules[NOUN_OR_ADJECTIVE])
-        for form in spelled[:1] if adjective and language == "en" else spelled:
-            old = found.get(form)
-            other_role = (
-                old and old.group == word.group and (old.noun if adjective else old.adjective)
-            )
-            found[form] = both if other_role else entry
-
-    if language == "zh":
-        for form, entry in found.items():
-            if form[-1] == "人" and found.get(form[:-1], entry).adjective:
-                found[form] = entry._replace(rule=contexts.rules[COUNTRY_AND_PEOPLE])
-
+    _add(found, [word for word in words if word.shipped], contexts, language)
     for rule in contexts.rules.values():
         for spelled in spellings(rule.words, language):
             for form in spelled:
                 if form in found and found[form].group:
                     found[form] = found[form]._replace(rule=rule)
+    # Users know their own streams, so their words are not doubted as homonyms.
+    _add(found, [word for word in words if not word.shipped], contexts, language)
     return found
+
+
+def _add(found: dict[str, Entry], words: list[Word], contexts: Contexts, language: str) -> None:
+    spelled = spellings((word.text for word in words), language)
+    for word, its_forms in zip(words, spelled, strict=True):
+        if word.role == "off":
+            found.update(dict.fromkeys(its_forms, Entry("")))
+            continue
+        adjective = word.role.endswith("adjective")
+        entry = Entry(word.group, word.role.startswith("slur"), not adjective, adjective)
+        both = Entry(word.group, entry.slur, True, True, contexts.rules[NOUN_OR_ADJECTIVE])
+        for form in its_forms[:1] if adjective and language == "en" else its_forms:
+            old = found.get(form, entry)
+            has_other_role = old.group == word.group and (old.noun if adjective else old.adjective)
+            found[form] = both if has_other_role else entry
+
+    for word, (form, *_) in zip(words, spelled, strict=True):
+        if form[-1] == "人" and found.get(form[:-1], Entry("")).adjective and word.role != "off":
+            found[form] = found[form]._replace(rule=contexts.rules[COUNTRY_AND_PEOPLE])

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from emberwatch_models.errors import UserError
 from emberwatch_models.lexicon.records import LANGUAGES, Group
-from emberwatch_models.lexicon.sections import Line, read_sections
+from emberwatch_models.lexicon.sections import DATA, Line, read_sections
 
 ROLES = ("people", "slur", "adjective", "slur adjective", "country", "off")
 LONGEST_WORD = 60
@@ -29,10 +29,13 @@ class Word(NamedTuple):
     language: str
     role: str
     group: str
+    shipped: bool
 
 
 @dataclass
 class _Draft:
+    header: Line
+    has_words: bool = False
     names: dict[str, str] = field(default_factory=dict)
     parents: dict[str, Line] = field(default_factory=dict)
 
@@ -42,20 +45,21 @@ def read_groups(paths: Iterable[Path]) -> tuple[dict[str, Group], list[Word]]:
     drafts: dict[str, _Draft] = {}
     words: list[Word] = []
     for path in paths:
+        shipped = path.is_relative_to(DATA)
         for title, header, lines in read_sections(path):
             if not _ID.fullmatch(title) or len(title) > LONGEST_WORD:
                 raise header.error(
                     f"{title!r} is not a group id: use lower-case Latin letters and hyphens, "
                     "as in [crimean-tatars]"
                 )
-            draft = drafts.setdefault(title, _Draft())
+            draft = drafts.setdefault(title, _Draft(header))
             for line in lines:
-                words += _read_line(line, title, draft)
-    _check_parents(drafts)
+                words += _read_line(line, title, draft, shipped)
+    _check_links(drafts)
     return {id_: _group(id_, draft) for id_, draft in sorted(drafts.items())}, words
 
 
-def _read_line(line: Line, group: str, draft: _Draft) -> list[Word]:
+def _read_line(line: Line, group: str, draft: _Draft, shipped: bool) -> list[Word]:
     if line.key in ("parents", "parent"):
         draft.parents.update(dict.fromkeys(line.items(), line))
         return []
@@ -69,7 +73,12 @@ def _read_line(line: Line, group: str, draft: _Draft) -> list[Word]:
     if role == "name":
         draft.names[language] = line.value
         return []
-    return [Word(_checked(item, language, line), language, role, group) for item in line.items()]
+    words = [
+        Word(_checked(item, language, line), language, role, group, shipped)
+        for item in line.items()
+    ]
+    draft.has_words |= bool(words) and role not in ("off", "country")
+    return words
 
 
 def _checked(item: str, language: str, line: Line) -> str:
@@ -83,18 +92,25 @@ def _checked(item: str, language: str, line: Line) -> str:
     return word
 
 
-def _check_parents(drafts: dict[str, _Draft]) -> None:
+def _check_links(drafts: dict[str, _Draft]) -> None:
     for draft in drafts.values():
         for parent, line in draft.parents.items():
             if parent not in drafts:
-                close = get_close_matches(parent, drafts, 1)
-                hint = f"did you mean {close[0]!r}?" if close else "`emberwatch groups` lists them"
-                raise line.error(f"there is no group {parent!r}; {hint}")
+                raise line.error(f"there is no group {parent!r}; {_hint(parent, drafts)}")
+    parents = {parent for draft in drafts.values() for parent in draft.parents}
+    for id_, draft in drafts.items():
+        if not draft.has_words and id_ not in parents:  # most likely a misspelt id
+            raise draft.header.error(f"the new group {id_!r} has no words; {_hint(id_, drafts)}")
     try:
         TopologicalSorter({id_: draft.parents for id_, draft in drafts.items()}).prepare()
     except CycleError as error:
         circle = " > ".join(error.args[1])
         raise UserError(f"a group cannot be its own parent: remove a link of {circle}") from error
+
+
+def _hint(id_: str, drafts: dict[str, _Draft]) -> str:
+    close = get_close_matches(id_, drafts.keys() - {id_}, 1)
+    return f"did you mean {close[0]!r}?" if close else "`emberwatch groups` lists the groups"
 
 
 def _group(id_: str, draft: _Draft) -> Group:

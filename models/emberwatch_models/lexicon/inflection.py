@@ -30,7 +30,7 @@ def forms(word: str, language: str) -> list[str]:
 
 
 def english_plural(word: str) -> str:
-    if word.endswith(("ese", "sh", "ch", "s", "people")):
+    if word.endswith(("ese", "sh", "nch", "tch", "s", "people")):
         return word
     if re.search(r"(wo|sh|ch|s|china|\b)man$", word):
         return word[:-2] + "en"
@@ -59,7 +59,7 @@ def _pattern(word: str) -> tuple[str, str]:
     if word.endswith("ец"):
         joint = "й" if word[-3] in _VOWELS else "ь" if word[-3] == "л" else ""
         return f"{word[:-2]}{joint}ц", "а у ем ом е ы и ев ов ам ами ах"
-    if word.endswith(("анин", "янин")) and len(word) > 7:
+    if word.endswith(("анин", "янин")) and len(word) > 6:
         return word[:-2], "ина ину ином ине ины инов е ы - ов ам ами ах"
     if word.endswith("енок"):
         return word[:-4], "енка енку енком енке ята ят ятам ятами ятах"
@@ -72,14 +72,16 @@ def _pattern(word: str) -> tuple[str, str]:
     if word.endswith(("ство", "ло")):
         return word[:-1], "а у ом е ам ами ах" + (" -" if word[-2] == "в" else "")
     if last == "а":
-        return word[:-1], "ы е у ой ою ам ами ах" + (" ей" if word[-2] in "жчшщц" else "")
+        return word[:-1], "ы е у ой ою ам ами ах" + (" ей ею" if word[-2] in "жчшщц" else "")
     if last == "я":
         return word[:-1], "и е ю ей ею"
     if last in "йь":
         return word[:-1], "я ю ем е и ям ями ях " + ("ев" if last == "й" else "ей ью")
     if last in _VOWELS:
         return word, ""
-    return word, "а у ом е ы ам ами ах " + ("ей ем" if last in _HUSHING else "ов")
+    return word, "а у ом е ы ам ами ах " + (
+        "ей ем" if last in _HUSHING else "ов ев ем" if last == "ц" else "ов"
+    )
 
 
 def _irregular(word: str) -> list[str]:
@@ -88,9 +90,11 @@ def _irregular(word: str) -> list[str]:
         if word[-3] in "йь":
             return [word[:-3] + "ек"]
         return [word[:-2] + ("ек" if word[-3] in _HUSHING else "ок")]
-    if word.endswith(("арин", "хол")):
-        stem = word[:-2] + ("л" if word[-1] == "л" else "")
-        return [stem + ending for ending in ("", "а", "у", "ом", "е", "ы", "ов", "ам", "ами", "ах")]
+    if word.endswith(("арин", "хол", "док", "чок")):
+        stem = word[:-2] + ("" if word[-1] == "н" else word[-1])
+        plural = "и" if stem[-1] == "к" else "ы"
+        endings = ["а", "у", "ом", "е", plural, "ов", "ам", "ами", "ах"]
+        return [stem + ending for ending in endings] + [stem] * word.endswith("арин")
     if word.endswith("а") and (word[-2] not in _VOWELS and word[-3] in _VOWELS):
         return [word[:-1]] if len(word) > 5 else []
     return []

@@ -3,14 +3,15 @@
 from functools import cache
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from emberwatch_models.lexicon import letters
+from emberwatch_models.lexicon.kernels import kernel
 from emberwatch_models.lexicon.records import LANGUAGES
 from emberwatch_models.lexicon.trie import EN, RU, UNKNOWN, ZH, Codes
 
 OPENING = 200  # characters of a text that are looked at
+GLANCE = 16  # and how many of them are enough, if all are Latin
 
 _NAMES = np.array([*LANGUAGES, "und"], object)
 
@@ -18,7 +19,7 @@ _NAMES = np.array([*LANGUAGES, "und"], object)
 def languages(codes: Codes, fences: NDArray[np.int64]) -> list[str]:
     found = np.empty(len(fences) - 1, np.intp)
     _vote(codes, fences, _votes(), found)
-    names: list[str] = _NAMES.take(found).tolist()
+    names: list[str] = _NAMES[found].tolist()
     return names
 
 
@@ -39,15 +40,23 @@ def _votes() -> NDArray[np.int64]:
     return votes
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _vote(
     codes: Codes, fences: NDArray[np.int64], votes: NDArray[np.int64], found: NDArray[np.intp]
 ) -> None:
     for text in range(len(found)):
+        first = fences[text] + 1
+        length = min(fences[text + 1] - first, OPENING)
         tally = 0
-        for at in range(fences[text] + 1, min(fences[text + 1], fences[text] + 1 + OPENING)):
-            code = codes[np.uint64(at)]
-            tally += votes[np.uint32(code if code < 0xFFFF else 0xFFFF)]
+        if length > 2 * GLANCE:
+            for sample in range(GLANCE):
+                code = codes[np.uint64(first + sample * length // GLANCE)]
+                tally += votes[np.uint32(code if code < 0xFFFF else 0xFFFF)]
+        if tally == 0 or tally & ~(0xFFFF << 16 * EN):
+            tally = 0
+            for at in range(first, first + length):
+                code = codes[np.uint64(at)]
+                tally += votes[np.uint32(code if code < 0xFFFF else 0xFFFF)]
         winner, most = UNKNOWN, 0
         for language in range(4):
             count = tally >> 16 * language & 0xFFFF

@@ -40,7 +40,6 @@ class Letters(NamedTuple):
     plain: NDArray[np.uint16]  # lower case, unadorned, simplified; 0 if invisible
     kinds: NDArray[np.uint8]
     readings: NDArray[np.uint16]  # [language, character]: letters it may stand for, 0-ended
-    capital: NDArray[np.bool_]  # by code point, below ALPHABETS
 
 
 @cache
@@ -75,8 +74,7 @@ def letters() -> Letters:
                     plain[written] = meant[0]
                 else:
                     readings[("ru", "en").index(section.title), written, 1 : len(pair)] = meant
-    capital = np.array([chr(code).isupper() for code in range(ALPHABETS)])
-    return Letters(plain, kinds, readings, capital)
+    return Letters(plain, kinds, readings)
 
 
 def _undecorated(character: str) -> int:
@@ -94,13 +92,13 @@ def _undecorated(character: str) -> int:
 
 
 def code_points(text: str) -> NDArray[np.uint32]:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+    return np.array([text]).view(np.uint32)[: len(text)]
 
 
 def fold(text: str) -> str:
     """The text as the scan sees it."""
     plain = letters().plain[np.minimum(code_points(text), LAST)]
-    return plain[plain != 0].tobytes().decode("utf-16-le")
+    return str(plain[plain != 0].tobytes(), "utf-16-le")
 
 
 def spelled_every_way(words: list[str]) -> list[str]:

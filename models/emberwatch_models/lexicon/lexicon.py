@@ -19,10 +19,11 @@ from emberwatch_models.lexicon.sections import DATA
 
 Kind = Literal["people", "adjective", "country"]
 
+# A word with several roles takes the last of them.
 _KINDS: dict[str, Kind] = {
-    "country": "country",
     "adjective": "adjective",
     "slur adjective": "adjective",
+    "country": "country",
     "people": "people",
     "slur": "people",
 }
@@ -54,9 +55,14 @@ class Lexicon:
 
     def scan(self, texts: Sequence[str]) -> Scan:
         languages, hits = self._scanner.find(texts)
-        mentions = {}
+        known = self._scanner.entries
+        mentions: dict[int, tuple[Mention, ...]] = {}
         for index, found in groupby(hits, itemgetter(0)):
-            if named := self._mentions(texts[index], list(found)):
+            first, *others = found
+            entry = known[first[3]]
+            if not others and (first[4] or not entry.rule):  # the usual case, made short
+                mentions[index] = (Mention(entry.group, ((first[1], first[2]),), entry.slur),)
+            elif named := self._mentions(texts[index], [first, *others]):
                 mentions[index] = named
         return Scan(languages, mentions)
 
@@ -83,7 +89,8 @@ class Lexicon:
         if word in self.groups:
             return word
         for _, start, end, number, before_person in self._scanner.find([word])[1]:
-            if not word[:start].strip("#") and (before_person or not word[end:].strip("们們")):
+            rest = word[end:].strip(" .,!?\"'»”们們")
+            if not word[:start].strip("#\"'«“") and (before_person or not rest or rest == "people"):
                 return self._scanner.entries[number].group
         return None
 

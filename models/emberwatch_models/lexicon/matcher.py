@@ -1,68 +1,152 @@
-"""Checks each place that the sieve let through, and keeps the forms found there."""
+"""Checks each place that the sieve marked, and keeps the forms found there."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from emberwatch_models.lexicon.letters import ALPHABETS, CYRILLIC, GAP, HAN, INVISIBLE, LAST, LATIN
+from emberwatch_models.lexicon.addresses import in_an_address
+from emberwatch_models.lexicon.kernels import as_int, inner, kernel
+from emberwatch_models.lexicon.letters import CYRILLIC, GAP, HAN, INVISIBLE, LAST, Letters
 from emberwatch_models.lexicon.sieve import (
     HASHTAG,
-    IN_CYRILLIC,
-    IN_LATIN,
-    ROW,
+    MIXED_SCRIPTS,
     SPACED,
-    START,
     WORD,
-    step,
+    Sieve,
+    may_begin_a_word,
 )
-from emberwatch_models.lexicon.trie import RU, ZH, Codes, Ints, visible, walk
+from emberwatch_models.lexicon.trie import EN, JOINTS, RU, ZH, Codes, Trie, is_hump, visible, walk
 
-# What the matcher must know of an entry, as bits.
-STANDS_ALONE, ADJECTIVE, NAMES_A_GROUP = 1, 2, 4
+# What the matcher must know of an entry, as bits. SURE: a noun that usually means the people.
+NOUN, ADJECTIVE, BEFORE_PARTICLES, SURE = 1, 2, 4, 8
 # Values in the tries of words that may follow an adjective, whose roots come after RU, EN, ZH.
-PERSON, BRIDGE = 0, 1
+PERSON, BRIDGE, PARTICLE, THING = range(4)
 
-LONGEST_LINK = 200
+LONGEST_BRIDGE = 3  # words between an adjective and its noun
 LONGEST_HASHTAG = 60
+SHORTEST_IN_HASHTAG = 6  # a shorter word turns up inside others by chance: #mundanes
 
 
-@njit(cache=True, nogil=True)
-def _in_an_address(codes: Codes, first: int, start: int, end: int) -> bool:
-    """Whether codes[start:end] is part of a link, an e-mail address or a handle."""
-    if codes[start - 1] == 124 and 48 <= codes[start - 2] <= 57:  # VK's [id1|Name]
-        return True
-    if codes[start] < 128:
+@kernel
+def match(
+    codes: Codes,
+    fences: NDArray[np.int64],
+    marked: NDArray[np.int64],
+    sieve: Sieve,
+    letters: Letters,
+    trie: Trie,
+    traits: NDArray[np.uint8],
+    stack: NDArray[np.int64],
+    empty_hashtags: NDArray[np.int64],
+    hits: NDArray[np.int64],
+) -> int:
+    """Fills `hits` with (text, start, end, entry, whether a word for people follows).
+
+    Returns how many there are, even if `hits` has no room for them all. Text `n` lies between
+    `fences[n]` and `fences[n + 1]`. Matches are leftmost, longest and do not overlap.
+    """
+    plain, kinds = letters.plain, letters.kinds
+    count = memory = 0
+    done = 0  # nothing that starts before `done` is left to try
+    for row in range(len(marked)):
+        text, place, mark = marked[row, 0], marked[row, 1], marked[row, 2]
+        first, stop = fences[text] + 1, fences[text + 1]
+        done = max(done, first)
+        hashtag = mark == HASHTAG
+        if hashtag:
+            begin = place + 1
+            last, digest = _hashtag_end(codes, plain, kinds, begin)
+            # Hashtags exist to be repeated, and searching inside one is slow.
+            memory = digest >> 40 & (len(empty_hashtags) - 1)
+            if empty_hashtags[memory] == digest:
+                continue
+            empty_hashtags[memory] = digest if done <= begin else 0
+        else:
+            begin = _word_start(codes, plain, kinds, place + (mark == MIXED_SCRIPTS), done)
+            if mark == SPACED:
+                begin = _word_start(codes, plain, kinds, begin, done) or begin
+            last = begin + 1
+            if begin < done:
+                done = max(done, place - 8)  # so that no later mark looks back this far
+                continue
+
+        for start in range(max(begin, done), last):
+            if start < done:
+                continue
+            glued = start > begin and codes[start - 1] != ord("_") and not is_hump(codes, start)
+            if glued and last - start < SHORTEST_IN_HASHTAG - (codes[start] > 127):
+                continue
+            if hashtag and not may_begin_a_word(codes, sieve, start, last):
+                continue
+            kind = kinds[plain[min(codes[start], LAST)]]
+            seen = last - 1 if hashtag else place
+            entry, end, language = -1, start, as_int(ZH)
+            for root in range(ZH if kind == HAN else RU, ZH + 1 if kind == HAN else ZH):
+                if root == RU and (codes[start] | codes[seen - 1] | codes[seen]) < 128:
+                    continue
+                if root == EN and kind == CYRILLIC and mark == WORD:
+                    continue
+                limit = last if hashtag else stop
+                found, reach = walk(codes, letters, trie, stack, root, start, limit, hashtag)
+                if reach > end:
+                    entry, end, language = found, reach, root
+            if entry < 0:
+                # A word that starts cleanly may be marked again, for mixing scripts.
+                done = done if mark == WORD or hashtag else start + 1
+                continue
+            if hashtag:
+                empty_hashtags[memory] = 0
+            if glued and end < last and end - start <= SHORTEST_IN_HASHTAG:
+                continue
+            done = end
+
+            trait, follower = traits[entry], THING
+            if trait & ADJECTIVE:
+                follower = _follower(
+                    codes, letters, trie, traits, stack, language, end, stop, hashtag
+                )
+            alone = trait & NOUN and not (trait & BEFORE_PARTICLES and follower == THING)
+            if follower != PERSON and not alone:
+                continue
+            if in_an_address(codes, first, start, end):
+                continue
+            if count < len(hits):
+                hits[count, 0], hits[count, 1], hits[count, 2] = text, start - first, end - first
+                hits[count, 3], hits[count, 4] = entry, follower == PERSON
+            count += 1
+    return count
+
+
+@inner
+def _follower(
+    codes: Codes,
+    letters: Letters,
+    trie: Trie,
+    traits: NDArray[np.uint8],
+    stack: NDArray[np.int64],
+    language: int,
+    at: int,
+    stop: int,
+    hashtag: bool,
+) -> int:
+    """What an adjective that ends at `at` describes: a PERSON, a THING or nothing (PARTICLE)."""
+    for distance in range(LONGEST_BRIDGE + 1):
+        letter, at = visible(codes, letters.plain, at)
+        while letter in JOINTS:
+            letter, at = visible(codes, letters.plain, at + 1)
+        if letters.kinds[letter] == GAP:
+            return PARTICLE
+        follower, end = walk(codes, letters, trie, stack, language + 3, at, stop, hashtag)
+        if follower < 0:  # another group's name, perhaps: "American Jews", "black African men"
+            entry, end = walk(codes, letters, trie, stack, language, at, stop, hashtag)
+            trait = traits[entry] if entry >= 0 else 0
+            follower = PERSON if trait & SURE else BRIDGE if trait & ADJECTIVE else THING
+        if follower != BRIDGE:
+            return PARTICLE if follower == THING and distance else follower
         at = end
-        while at < end + 30 and (
-            codes[at] in (45, 95) or 47 < codes[at] < 58 or 96 < codes[at] < 123
-        ):
-            at += 1
-        if codes[at] == 64 and 96 < codes[at + 1] < 123:
-            return True
-        if codes[at] == 46:
-            ending = 0
-            while 96 < codes[at + 1] < 123 and ending < 1 << 32:
-                at += 1
-                ending = ending << 8 | codes[at]
-            # com org net info ru cn
-            if ending in (0x636F6D, 0x6F7267, 0x6E6574, 0x696E666F, 0x7275, 0x636E):
-                return True
-    slash = False
-    at = start - 1
-    while at >= first and at > start - LONGEST_LINK:
-        code = codes[at]
-        if code <= 32 or code in (34, 41, 44, 93, 160) or code >= 0x2000:
-            break
-        if code == 64 or (code == 47 and codes[at - 1] == 47 and codes[at - 2] == 58):
-            return codes[start] < 0x2000 or code == 64 or codes[start - 1] in (47, 61)
-        if code == 46 and slash and 96 < codes[at + 1] < 123 and 96 < codes[at - 1] < 123:
-            return True
-        slash = slash or code == 47
-        at -= 1
-    return False
+    return PARTICLE
 
 
-@njit(cache=True, nogil=True)
+@inner
 def _word_start(
     codes: Codes, plain: NDArray[np.uint16], kinds: NDArray[np.uint8], at: int, floor: int
 ) -> int:
@@ -75,112 +159,23 @@ def _word_start(
         if kind == HAN:
             return start or at
         if kind == GAP and start:
-            return (
-                at
-                if letter in (36, 64) and kinds[plain[min(codes[at - 1], LAST)]] == GAP
-                else start
-            )
-        if kind not in (GAP, INVISIBLE):
+            stands_in = letter == ord("$") or letter == ord("@")
+            return at if stands_in and kinds[plain[min(codes[at - 1], LAST)]] == GAP else start
+        if kind != GAP and kind != INVISIBLE:
             start = at
     return 0
 
 
-@njit(cache=True, nogil=True)
-def match(
-    codes: Codes,
-    fences: NDArray[np.int64],
-    marks: NDArray[np.uint8],
-    marked: NDArray[np.int64],
-    columns: NDArray[np.uint8],
-    table: NDArray[np.uint16],
-    plain: NDArray[np.uint16],
-    kinds: NDArray[np.uint8],
-    readings: NDArray[np.uint16],
-    capital: NDArray[np.bool_],
-    edges: NDArray[np.int64],
-    values: Ints,
-    traits: NDArray[np.uint8],
-    stack: NDArray[np.int64],
-    hits: NDArray[np.int64],
-) -> int:
-    """Fills `hits` with (text, start, end, entry, whether a word for people follows).
-
-    Returns how many there are, even if `hits` has no room for them all. Text `n` lies between
-    `fences[n]` and `fences[n + 1]`. Matches are leftmost, longest and do not overlap.
-    """
-    count, text, done = 0, 0, 0  # nothing that starts before `done` is left to try
-    for place in marked:
-        while fences[text + 1] < place:
-            text += 1
-        first, stop, mark = fences[text] + 1, fences[text + 1], marks[place]
-        done = max(done, first)
-        hashtag = mark == HASHTAG
-        if hashtag:
-            begin = last = place + 1
-            while last < stop and last < place + LONGEST_HASHTAG:
-                letter = plain[min(codes[last], LAST)]
-                if kinds[letter] == HAN or (kinds[letter] == GAP and letter != 95):
-                    break
-                last += 1
-        else:
-            begin = _word_start(codes, plain, kinds, place, done)
-            if mark == SPACED:
-                begin = max(_word_start(codes, plain, kinds, begin, done), 0) or begin
-            last = begin + 1
-            if begin < done:
-                done = max(done, place - 8)  # so that no later mark looks back this far
-                continue
-
-        for start in range(begin, last):
-            if start < done:
-                continue
-            if hashtag:
-                # Words run together here, so any letter may begin one: ask the sieve about each.
-                cell = seen = START
-                for at in range(start, min(start + 4, stop)):
-                    cell = step(columns, table, cell, codes[at])
-                    seen |= cell
-                if start > begin and seen <= ROW and cell in (IN_LATIN, IN_CYRILLIC):
-                    continue
-            kind = kinds[plain[min(codes[start], LAST)]]
-            entry, end, language = -1, start, ZH
-            for root in range(ZH if kind == HAN else RU, ZH + 1 if kind == HAN else ZH):
-                if (mark == WORD or hashtag) and kind == (LATIN if root == RU else CYRILLIC):
-                    continue
-                found, reach = walk(
-                    codes, plain, kinds, readings, capital, edges, values, stack,
-                    root, start, stop, hashtag,
-                )  # fmt: skip
-                if reach > end:
-                    entry, end, language = found, reach, root
-            if entry < 0:
-                # A word that starts cleanly may be marked again, as a disguise.
-                done = done if mark == WORD or hashtag else start + 1
-                continue
-            if hashtag and kinds[visible(codes, plain, start - 1, -1)[0]] != GAP:
-                hump = codes[start] < ALPHABETS and capital[codes[start]]
-                hump = hump and codes[start - 1] < ALPHABETS and not capital[codes[start - 1]]
-                if not hump and end - start < (5 if end == last else 7):
-                    continue
-            done = end
-
-            follower, at = BRIDGE if traits[entry] & ADJECTIVE else -1, end
-            for _ in range(4):
-                if follower != BRIDGE:
-                    break
-                while at < stop and visible(codes, plain, at, 1)[0] in (32, 45, 95):
-                    at += 1
-                follower, at = walk(
-                    codes, plain, kinds, readings, capital, edges, values, stack,
-                    language + 3, at, stop, hashtag,
-                )  # fmt: skip
-            if follower != PERSON and not traits[entry] & STANDS_ALONE:
-                continue
-            if not traits[entry] & NAMES_A_GROUP or _in_an_address(codes, first, start, end):
-                continue
-            if count < len(hits):
-                hit = hits[count]
-                hit[0], hit[1], hit[2] = text, start - first, end - first
-                hit[3], hit[4] = entry, follower == PERSON
-            count += 1
-    return count
+@inner
+def _hashtag_end(
+    codes: Codes, plain: NDArray[np.uint16], kinds: NDArray[np.uint8], begin: int
+) -> tuple[int, int]:
+    """Where the hashtag ends, and a hash of it."""
+    digest = 1
+    for at in range(begin, begin + LONGEST_HASHTAG):
+        code = codes[np.uint64(at)]
+        kind = kinds[plain[np.uint32(min(code, LAST))]]
+        if kind == HAN or (kind == GAP and code != ord("_")):
+            return at, digest
+        digest = (digest ^ digest >> 29 ^ code) * 0x2545F4914F6CDD1D
+    return begin + LONGEST_HASHTAG, digest

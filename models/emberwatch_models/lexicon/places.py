@@ -17,7 +17,7 @@ _ABBREVIATED = re.compile(r"\. ?[a-zа-я]")
 
 class Near(NamedTuple):
     words: list[str]
-    openings: set[str]  # the first three letters of each
+    openings: list[str]  # the first three letters of each
 
 
 class Place:
@@ -42,7 +42,7 @@ class Place:
     def near(self) -> Near:
         if self._near is None:
             words = _WORD.findall(self.around().lower().replace("ё", "е"))
-            self._near = Near(words, {word[:3] for word in words})
+            self._near = Near(words, [word[:3] for word in words])
         return self._near
 
     def capitalised(self) -> bool:

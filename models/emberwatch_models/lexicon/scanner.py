@@ -28,35 +28,37 @@ class Scanner:
                     self.entries.append(entry)
             roots.append({form: numbers[id(entry)] for form, entry in entries[language].items()})
         self._sieve = build_sieve([*entries["ru"], *entries["en"]], entries["zh"])
-        roots += [_followers(entries[lang], contexts[lang], lang) for lang in LANGUAGES]
+        roots += [_followers(contexts[lang], lang) for lang in LANGUAGES]
         self._trie = build_trie(roots)
         self._traits = np.array([_traits(entry) for entry in self.entries], np.uint8)
 
     def find(self, texts: Sequence[str]) -> tuple[list[str], list[list[int]]]:
         """Each text's language, and the hits as `matcher.match` describes them."""
-        codes = code_points("\0".join(["", *texts, "\0"]))
-        fences = np.zeros(len(texts) + 1, np.int64)
-        np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1, out=fences[1:])
-        marks = np.empty(len(codes), np.uint8)
-        sift(codes, *self._sieve, marks)
-        marked = np.flatnonzero(marks != 0)
-        stack = np.empty((32, 6), np.int64)
+        codes = code_points("\0".join(["", *texts, ""]))
+        fences, marked = sift(codes, self._sieve)
+        if len(fences) != len(texts) + 1:  # NULs fence the texts, so no text may hold one
+            return self.find([text.replace("\0", " ") for text in texts])
+        stack = np.empty((40, 6), np.int64)
         room = len(marked)
         while True:
             hits = np.empty((room, 5), np.int64)
             count = matcher.match(
-                codes, fences, marks, marked, *self._sieve,
-                *letters(), *self._trie, self._traits, stack, hits,
+                codes, fences, marked, self._sieve, letters(), self._trie, self._traits,
+                stack, np.zeros(1024, np.int64), hits,
             )  # fmt: skip
             if count <= room:
                 return languages(codes, fences), hits[:count].tolist()
             room = count
 
 
-def _followers(entries: Mapping[str, Entry], contexts: Contexts, language: str) -> dict[str, int]:
+def _followers(contexts: Contexts, language: str) -> dict[str, int]:
     """What may come after an adjective: "Mexican family", "black and Asian women"."""
-    followers = {form: matcher.BRIDGE for form, entry in entries.items() if entry.adjective}
-    for name, value in (("bridge", matcher.BRIDGE), ("person", matcher.PERSON), ("no person", 2)):
+    followers = dict.fromkeys(contexts.lists.get("particle", ()), matcher.PARTICLE)
+    for name, value in (
+        ("bridge", matcher.BRIDGE),
+        ("person", matcher.PERSON),
+        ("no person", matcher.THING),
+    ):
         for spelled in spellings(contexts.lists[name], language):
             followers.update(dict.fromkeys(spelled, value))
     return followers
@@ -64,7 +66,8 @@ def _followers(entries: Mapping[str, Entry], contexts: Contexts, language: str) 
 
 def _traits(entry: Entry) -> int:
     return (
-        matcher.STANDS_ALONE * (entry.noun or entry.rule is not None)
+        matcher.NOUN * (entry.noun or entry.rule is not None)
+        | matcher.SURE * (entry.noun and (entry.rule is None or entry.rule.otherwise))
         | matcher.ADJECTIVE * entry.adjective
-        | matcher.NAMES_A_GROUP * bool(entry.group)
+        | matcher.BEFORE_PARTICLES * (entry.rule is not None and entry.rule.before_particles)
     )

@@ -6,25 +6,29 @@ look-ups overlap.
 """
 
 import re
+import sys
 from collections.abc import Iterable
 from functools import cache
 from string import ascii_lowercase
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from emberwatch_models.lexicon import letters
+from emberwatch_models.lexicon.kernels import as_int, inner, kernel
 from emberwatch_models.lexicon.letters import LAST
 from emberwatch_models.lexicon.trie import Codes
 
-DEPTH = 6  # letters of a word that must look right before it is marked
+# How many letters of a word must look right before it is marked. Russian words differ sooner,
+# and have too many endings to list.
+LATIN_DEPTH, CYRILLIC_DEPTH = 11, 6
 
 # Columns of the table: what a character is to the automaton.
-_INVISIBLE, _STOP, _SPACER, _SIGN, _HASH, _DIGIT, _OTHER = range(7)
+_INVISIBLE, _STOP, _SPACER, _SIGN, _HASH, _DIGIT, _FENCE = range(7)
 _ALPHABET = ascii_lowercase + "".join(map(chr, range(ord("а"), ord("я") + 1)))
 _COLUMN = {letter: column for column, letter in enumerate(_ALPHABET, 7)}
+_COLUMN[" "] = _SPACER
 _LATIN, _CYRILLIC, _AT, _DOLLAR = slice(7, 33), slice(33, 65), 65, 66
 _OTHER_HAN, _HAN = 67, 68  # the dictionary's Chinese characters share the remaining columns
 WIDTH = 128
@@ -35,10 +39,11 @@ _PREFIXES = _AFTER_HAN + WIDTH - _HAN
 
 # A cell holds the next row, and above it why the character is marked, if it is.
 ROW, MARK_SHIFT = 0x1FFF, 13
-WORD, DISGUISE, SPACED, HASHTAG = 1, 2, 3, 4
+WORD, MIXED_SCRIPTS, SPACED, HASHTAG = 1, 2, 3, 4
+_END = 5  # plus WORD
 
 _DOUBLED = re.compile(r"(.)(?=\1)")
-_NOT_A_LETTER = re.compile("[^a-zа-я]")
+_FIRST_WORD = re.compile("^([a-zа-я]+)(?: ([a-zа-я]))?", re.MULTILINE)
 
 
 class Sieve(NamedTuple):
@@ -50,30 +55,49 @@ def build_sieve(alphabetic: Iterable[str], chinese: Iterable[str]) -> Sieve:
     pairs = {form[:2] for form in chinese}
     characters = sorted({character for pair in pairs for character in pair})
     han = {character: _HAN + n % (WIDTH - _HAN) for n, character in enumerate(characters)}
-    heads = {_head(form) for form in {form[: DEPTH + 3] for form in alphabetic}} - {" "}
+    heads = _heads(alphabetic)
     # A very large dictionary gets a coarser sieve, since rows are numbered in 13 bits.
-    for depth in range(DEPTH, 1, -1):
+    for depth in range(LATIN_DEPTH, 1, -1):
         prefixes = {head[:n] for head in heads for n in range(2, min(len(head), depth))}
         if len(prefixes) < ROW - _PREFIXES - 2 * len(_ALPHABET):
             break
     table = _table([*_ALPHABET, *sorted(prefixes)], {head[:depth] for head in heads})
-    for first, second in pairs:
-        table[_AFTER_HAN + han[first] - _HAN, han[second]] |= WORD << MARK_SHIFT
+    for pair in pairs:
+        table[_AFTER_HAN + han[pair[0]] - _HAN, han[pair[1]]] |= WORD << MARK_SHIFT
     columns = _columns().copy()
     columns[list(map(ord, han))] = list(han.values())
-    return Sieve(columns[letters.letters().plain], table.ravel())
+    columns = np.pad(columns[letters.letters().plain], (0, sys.maxunicode - LAST), "edge")
+    columns[0] = _FENCE
+    return Sieve(columns, table.ravel())
 
 
-def _head(form: str) -> str:
-    """A form's first word with no letter doubled. A space ends it, unless it is long enough."""
-    word = _DOUBLED.sub("", form.replace("й", "и"))
-    return (_NOT_A_LETTER.split(word)[0] + " ")[:DEPTH]
+def sift(codes: Codes, sieve: Sieve) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Where the NULs that fence the texts are, and a row (text, place, mark) for each mark."""
+    marks = np.zeros(len(codes) // 8 + 1, np.uint64)
+    _mark(codes, sieve, marks.view(np.uint8))
+    room = np.count_nonzero(marks.view(np.uint8)) + 1
+    fences, marked = np.empty(room, np.int64), np.empty((room, 3), np.int64)
+    texts, count = _gather(marks, np.empty(len(marks), np.int64), fences, marked)
+    return fences[:texts], marked[:count]
+
+
+def _heads(forms: Iterable[str]) -> set[str]:
+    """How each form begins, with no letter doubled. A space ends the first word.
+
+    In a name of several words the next letter follows it, since "people" alone is too common.
+    """
+    starts = {form if form < "а" else form[: CYRILLIC_DEPTH + 3] for form in forms}
+    squeezed = _DOUBLED.sub("", " \n".join([*starts, ""]).replace("й", "и"))
+    return {
+        f"{word} {second}"[: LATIN_DEPTH if word < "а" else CYRILLIC_DEPTH]
+        for word, second in _FIRST_WORD.findall(squeezed)
+    }
 
 
 @cache
 def _columns() -> NDArray[np.uint8]:
     """By plain character."""
-    by_kind = np.array([_STOP, _OTHER, _OTHER, _DIGIT, _OTHER_HAN, _OTHER, _INVISIBLE], np.uint8)
+    by_kind = np.array([_STOP, _DIGIT, _DIGIT, _DIGIT, _OTHER_HAN, _DIGIT, _INVISIBLE], np.uint8)
     columns: NDArray[np.uint8] = by_kind[letters.letters().kinds]
     signs = dict.fromkeys(" -./_~", _SPACER) | dict.fromkeys("*!|", _SIGN)
     signs |= {"#": _HASH, "@": _AT, "$": _DOLLAR, "й": _COLUMN["и"]}
@@ -83,7 +107,7 @@ def _columns() -> NDArray[np.uint8]:
 
 
 def _table(prefixes: list[str], heads: set[str]) -> NDArray[np.uint16]:
-    word, disguise = WORD << MARK_SHIFT, DISGUISE << MARK_SHIFT
+    word, mixed = WORD << MARK_SHIFT, MIXED_SCRIPTS << MARK_SHIFT
     rows = {prefix: row for row, prefix in enumerate(prefixes, _PREFIXES)}
     singles = slice(_PREFIXES, _PREFIXES + len(_ALPHABET))
     second_singles = _PREFIXES + len(prefixes)  # a first letter that follows a lone letter
@@ -94,7 +118,7 @@ def _table(prefixes: list[str], heads: set[str]) -> NDArray[np.uint16]:
     between = [START, _AFTER_LONE, *range(_AFTER_HAN, _PREFIXES)]
     table[between, _LATIN.start : _CYRILLIC.stop] = np.arange(singles.start, singles.stop)
     table[between, _AT], table[between, _DOLLAR] = rows["a"], rows["s"]
-    table[between, _DIGIT], table[between, _OTHER] = _NUMBER, _NUMBER
+    table[between, _DIGIT] = _NUMBER
     for column in (_SPACER, _SIGN):
         table[between, column] = between
     table[_AFTER_LONE, _LATIN.start : _CYRILLIC.stop] = np.arange(second_singles, len(table))
@@ -102,10 +126,10 @@ def _table(prefixes: list[str], heads: set[str]) -> NDArray[np.uint16]:
 
     for number in (_NUMBER, _LONE_NUMBER):
         table[number, _LATIN], table[number, _CYRILLIC] = (
-            IN_LATIN | disguise,
-            IN_CYRILLIC | disguise,
+            IN_LATIN | word,
+            IN_CYRILLIC | word,
         )
-        table[number, [_DIGIT, _OTHER]] = IN_LATIN
+        table[number, _DIGIT] = IN_LATIN
     table[_NUMBER, _SPACER] = _AFTER_LONE
     table[_LONE_NUMBER, _SPACER] = _AFTER_LONE | SPACED << MARK_SHIFT
 
@@ -113,20 +137,23 @@ def _table(prefixes: list[str], heads: set[str]) -> NDArray[np.uint16]:
         (IN_LATIN, _LATIN, _CYRILLIC, True),
         (IN_CYRILLIC, _CYRILLIC, _LATIN, False),
     ):
-        table[inside, own] = table[inside, [_DIGIT, _OTHER]] = inside
-        table[inside, other] = (IN_LATIN + IN_CYRILLIC - inside) | disguise
+        table[inside, own] = table[inside, _DIGIT] = inside
+        table[inside, other] = (IN_LATIN + IN_CYRILLIC - inside) | mixed
         hopeful = [row for prefix, row in rows.items() if prefix.isascii() == is_latin]
         table[hopeful] = table[inside]
-        table[np.ix_(hopeful, [_DIGIT, _OTHER])] |= disguise
-        table[np.ix_(hopeful, [_SIGN, _AT, _DOLLAR])] |= disguise
+        table[np.ix_(hopeful, [_DIGIT, _SIGN, _AT, _DOLLAR])] |= word  # may stand for a letter
 
+    table[[row for prefix, row in rows.items() if prefix[-1] == " "]] = table[START]
     cells = {}
     for prefix, row in rows.items():
         cells[row * WIDTH + _COLUMN[prefix[-1]]] = row  # a stretched letter
         if len(prefix) > 1:
             cells[rows[prefix[:-1]] * WIDTH + _COLUMN[prefix[-1]]] = row
     for head in heads:
-        if head[-1] != " ":
+        if head[-2] == " ":
+            cell = _PREFIXES + _ALPHABET.index(head[-1])
+            cells[rows[head[:-1]] * WIDTH + _COLUMN[head[-1]]] = cell | word
+        elif head[-1] != " ":
             inside = IN_LATIN if head.isascii() else IN_CYRILLIC
             cells[rows[head[:-1]] * WIDTH + _COLUMN[head[-1]]] = inside | word
     table.ravel()[list(cells)] = list(cells.values())
@@ -136,41 +163,83 @@ def _table(prefixes: list[str], heads: set[str]) -> NDArray[np.uint16]:
 
     table[second_singles:] = table[singles]
     table[second_singles:, _SPACER] = _AFTER_LONE | SPACED << MARK_SHIFT
+    # A text's end is marked too, together with any word that it ends.
+    table[:, _FENCE] = table[:, _STOP] + (_END << MARK_SHIFT)
     table[:, _INVISIBLE] = np.arange(len(table))
     return table
 
 
-@njit(cache=True, nogil=True, inline="always")
-def step(columns: NDArray[np.uint8], table: NDArray[np.uint16], cell: int, code: int) -> int:
-    # Unsigned indices spare Numba's check for negative ones.
-    column = columns[np.uint32(code if code < LAST else LAST)]
-    return table[np.uint32((cell & ROW) * WIDTH + column)]  # type: ignore[no-any-return]
+@inner
+def _step(sieve: Sieve, cell: int, code: int) -> int:
+    # An unsigned index spares Numba's check for a negative one.
+    return as_int(sieve.table[np.uint32((cell & ROW) * WIDTH + sieve.columns[code])])
 
 
-@njit(cache=True, nogil=True)
-def sift(
-    codes: Codes, columns: NDArray[np.uint8], table: NDArray[np.uint16], marks: NDArray[np.uint8]
-) -> None:
+@kernel
+def _mark(codes: Codes, sieve: Sieve, marks: NDArray[np.uint8]) -> None:
     """Fills `marks` with 0, or with why the word at or just before that character needs a look."""
     size = len(codes) // 4
     codes1, codes2, codes3 = codes[size:], codes[2 * size :], codes[3 * size :]
     marks1, marks2, marks3 = marks[size:], marks[2 * size :], marks[3 * size :]
-    cell0 = cell1 = cell2 = cell3 = START
+    cell0 = cell1 = cell2 = cell3 = as_int(START)
     for at in range(size):
-        cell0 = step(columns, table, cell0, codes[at])
-        cell1 = step(columns, table, cell1, codes1[at])
-        cell2 = step(columns, table, cell2, codes2[at])
-        cell3 = step(columns, table, cell3, codes3[at])
+        cell0 = _step(sieve, cell0, codes[at])
+        cell1 = _step(sieve, cell1, codes1[at])
+        cell2 = _step(sieve, cell2, codes2[at])
+        cell3 = _step(sieve, cell3, codes3[at])
         marks[at], marks1[at] = cell0 >> MARK_SHIFT, cell1 >> MARK_SHIFT
         marks2[at], marks3[at] = cell2 >> MARK_SHIFT, cell3 >> MARK_SHIFT
 
     # A stretch began in the middle of a text: do that text's rest again, from the true state.
     cell, at = cell0, size
-    for stretch, last_cell in enumerate((cell1, cell2, cell3, START)):
+    for stretch, last_cell in enumerate((cell1, cell2, cell3, cell3)):
         stop = (stretch + 2) * size if stretch < 3 else len(codes)
         while at < stop:
-            cell = step(columns, table, cell, codes[at])
+            cell = _step(sieve, cell, codes[at])
             marks[at] = cell >> MARK_SHIFT
             at += 1
             if codes[at - 1] == 0 and stretch < 3:
                 cell, at = last_cell, stop
+
+
+@kernel
+def _gather(
+    marks: NDArray[np.uint64],
+    busy: NDArray[np.int64],
+    fences: NDArray[np.int64],
+    marked: NDArray[np.int64],
+) -> tuple[int, int]:
+    """Reads the marks eight at a time. Counters move in place of branches, which would miss."""
+    words = 0
+    for word in range(len(marks)):
+        busy[np.uint64(words)] = word
+        words += marks[word] != 0
+    texts = count = 0
+    for word in busy[:words]:
+        eight = as_int(marks[word])
+        while eight:
+            # Multiplying by the lowest marked byte's own power of 256 brings its number to the top.
+            lowest = (eight | eight >> 1 | eight >> 2) & 0x0101010101010101
+            byte = (lowest & -lowest) * 0x0001020304050607 >> 56 & 7
+            mark = eight >> 8 * byte & 7
+            eight ^= mark << 8 * byte
+            fences[texts] = place = word * 8 + byte
+            ends = mark >= _END
+            mark -= _END * ends
+            marked[count, 0], marked[count, 1], marked[count, 2] = texts - 1, place, mark
+            texts += ends
+            count += mark != 0
+    return texts, count
+
+
+@inner
+def may_begin_a_word(codes: Codes, sieve: Sieve, start: int, stop: int) -> bool:
+    """For hashtags, where words run together and any letter may begin or end one."""
+    cell = as_int(START)
+    for at in range(start, stop):
+        cell = _step(sieve, cell, codes[at])
+        if cell in (IN_LATIN, IN_CYRILLIC):
+            return False
+        if cell > ROW or (at > start + 1 and sieve.table[cell * WIDTH + _SPACER] > _AFTER_LONE):
+            return True
+    return False
