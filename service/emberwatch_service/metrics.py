@@ -11,12 +11,12 @@ from typing import Any, get_args
 
 from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, func, select
 from sqlalchemy.exc import SQLAlchemyError
 
 from emberwatch_models.lexicon import Group
 from emberwatch_stream.alerts import SEVERITIES, Kind
-from emberwatch_stream.store import checkpoints, counts, ledger, outbox, partitions, schema
+from emberwatch_stream.store import bulk, checkpoints, counts, ledger, outbox, partitions, schema
 from emberwatch_stream.store.database import Database
 from emberwatch_stream.store.schema import EVERYONE
 
@@ -24,7 +24,7 @@ RECENT = 3600
 RECENT_TOPICS = 3 * 3600
 TOPICS = 10
 _OUTCOMES = ("matched", "unmatched", "duplicates", "rejected", "skipped")
-_SIGNALS = ("mentions", "hostile", "positive", "conflict", "violence")
+_SIGNALS = ("mentions", "hostile", "conflict", "violence")
 
 Samples = Mapping[Any, float]
 """Values by their label, or by a tuple of labels."""
@@ -132,20 +132,17 @@ def _analysis(connection: Connection, now: float) -> Iterator[Metric]:
     )
 
 
-_rollup = schema.rollups.c
-_RECENT = (
-    select(_rollup.group_id, *(func.sum(_rollup[name]) for name in ("posts", *_SIGNALS[1:])))
-    .where(_rollup.grain == counts.MINUTE, _rollup.facet == "", _rollup.value == "")
-    .where(_rollup.group_id.in_(bindparam("groups", expanding=True)))
-    .where(_rollup.time > bindparam("start"), _rollup.time <= bindparam("end"))
-    .group_by(_rollup.group_id)
-)
-
-
 def _groups(connection: Connection, groups: Sequence[str], now: float) -> Iterator[Metric]:
     """Gauges over the posts' own time, since a counter would leap when an archive is loaded."""
-    window = {"groups": [EVERYONE, *groups], "start": int(now) - RECENT, "end": int(now)}
-    sums = {group: rest for group, *rest in connection.execute(_RECENT, window)}
+    row = schema.rollups.c
+    recent = (
+        select(row.group_id, *(func.sum(row[name]) for name in ("posts", *_SIGNALS[1:])))
+        .where(row.grain == counts.MINUTE, row.facet == "", row.value == "")
+        .where(bulk.among(connection, row.group_id, [EVERYONE, *groups]))
+        .where(row.time > int(now) - RECENT, row.time <= int(now))
+        .group_by(row.group_id)
+    )
+    sums = {group: rest for group, *rest in connection.execute(recent).all()}
     nothing = [0] * len(_SIGNALS)
     yield _gauge("recent_posts", "Posts dated in the last hour.", sums.get(EVERYONE, nothing)[0])
     yield _gauge(

@@ -45,11 +45,11 @@ def test_only_posts_dated_in_the_last_hour_count_as_recent(database, metrics):
     with database.write() as connection:
         for group in ("*", "tatars", "dropped-from-the-dictionary"):
             cells = [(group, time, "moscow", "news", "ru") for time in times]
-            counts.add(connection, cells, [[10, 3, 1]] * len(times))
+            counts.add(connection, cells, [[10, 3, 0, 0, 1]] * len(times))
     found = scrape(metrics)
     assert found["recent_posts",] == found["group_recent_posts", "tatars", "mentions"] == 20
     assert found["group_recent_posts", "tatars", "hostile"] == 6
-    assert found["group_recent_posts", "tatars", "positive"] == 2
+    assert found["group_recent_posts", "tatars", "conflict"] == 2
     assert not any("dropped-from-the-dictionary" in key for key in found)
 
 
