@@ -140,7 +140,11 @@ def compare(rows: list[Row], folder: Path) -> None:
         "XLSX",
         path,
         "calamine",
-        lambda file: CalamineWorkbook.from_filelike(file).get_sheet_by_index(0).iter_rows(),
+        lambda file: (
+            CalamineWorkbook.from_filelike(file)
+            .get_sheet_by_index(0, load_merged_cells=False)
+            .iter_rows()
+        ),
     )
 
     parquet.write_table(pyarrow.Table.from_pylist(rows), path := folder / "posts.parquet")

@@ -17,8 +17,7 @@ from emberwatch_stream.readers.fields import Unreadable, has_surrogates
 from emberwatch_stream.readers.messages import NOT_UTF8, TOO_DEEP, TOO_LARGE, not_json
 from emberwatch_stream.readers.shapes import ENVELOPE_KEYS
 
-_PIECE_CHARS = limits.MIB // 2
-_PIECE_ITEMS = 5000
+_PIECE_CHARS = limits.MIB // 8
 _WINDOW_CHARS = 4 * limits.MIB
 """An object that is larger is stepped through. The longest text fits, even escaped."""
 _DEEPEST = 1_000_000
@@ -40,6 +39,10 @@ class Document:
         self._ended = False
         self._damaged = False
 
+    @property
+    def position(self) -> int:
+        return self._passed + self._at
+
     def pieces(self) -> Iterator[object]:
         """Yield the pieces of each top-level value. An `Unreadable` stands for a bad record."""
         while self._next_char():
@@ -60,13 +63,13 @@ class Document:
     def _array(self, depth: int) -> Iterator[object]:
         self._at += 1
         batch: list[object] = []
-        began = self._passed + self._at
+        began = self.position
         while self._inside("]"):
             for piece in self._value(depth):
                 batch.append(piece)
-                if self._passed + self._at - began > _PIECE_CHARS or len(batch) >= _PIECE_ITEMS:
+                if self.position - began > _PIECE_CHARS:
                     yield batch
-                    batch, began = [], self._passed + self._at
+                    batch, began = [], self.position
         yield batch
 
     def _object(self, depth: int, fault: Unreadable) -> Iterator[object]:
@@ -120,7 +123,7 @@ class Document:
 
     def _skip(self) -> None:
         """Step over a value by its brackets and quotes, keeping none of it."""
-        depth, began = 0, self._passed + self._at
+        depth, began = 0, self.position
         while True:
             match = _STRUCTURE.search(self._text, self._at)
             if match is None:
@@ -130,6 +133,9 @@ class Document:
                 if depth:
                     raise self._truncated()
                 return
+            if depth == 0 and self._passed + match.start() > began:
+                self._at = match.start()  # The end of a bare word.
+                return
             char, self._at = match[0], match.end()
             if char == '"':
                 self._skip_string()
@@ -137,12 +143,9 @@ class Document:
                 depth += 1
                 if depth > _DEEPEST:
                     raise UserError(f"{self._name} is too deep: its JSON has {_DEEPEST:,} levels")
-            elif depth == 0:
-                # The end of a bare word. A stray bracket is itself the thing to step over.
-                self._at -= self._passed + match.start() > began
             elif char != ",":
                 depth -= 1
-            if depth == 0:
+            if depth <= 0:
                 return
 
     def _skip_string(self) -> None:

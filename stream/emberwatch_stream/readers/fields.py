@@ -42,7 +42,10 @@ def make_post(
 ) -> Post:
     """Clean each field. `scope` is the source or platform in which the id is unique."""
     body = post_text(text)
-    source, author, region, url = label(source), name(author), label(region), link(url)
+    source = label(source) if source else ""
+    author = name(author) if author is not None else ""
+    region = label(region) if region else ""
+    url = link(url) if url else ""
     known_id = name(post_id, limits.ID_CHARS) or _derived_id(
         body, time, source, author, region, url
     )
@@ -53,8 +56,8 @@ def make_post(
         time,
         source,
         author,
-        region_id(region),
-        language(label(lang)),
+        region_id(region) if region else "",
+        language(label(lang)) if lang else "",
         url,
         edited,
     )

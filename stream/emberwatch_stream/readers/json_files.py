@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
@@ -24,6 +25,7 @@ from emberwatch_stream.readers.tables import settle_times
 _OBJECT_LINE = re.compile(r"^\{.*\}[ \t\r]*$", re.MULTILINE)
 _JSON_START = re.compile(r'\{\s*["}]|\[\s*[\[\]{"]')
 _SAMPLE = 100
+_LOOK_AHEAD_CHARS = 4 * limits.MIB
 
 
 def is_json_lines(source: Input, start: str) -> bool:
@@ -65,11 +67,20 @@ def line_chunks(source: Input, encoding: str, options: ReadOptions) -> Iterator[
 
 
 def document_records(source: Input, encoding: str, options: ReadOptions) -> Iterator[Record]:
-    pieces = Document(source.name, source.text(encoding)).pieces()
-    first = list(islice(pieces, 1))
-    shapes = shapes_for(_settled(source.name, first, options))
+    document = Document(source.name, source.text(encoding))
+    pieces = document.pieces()
+    seen: deque[object] = deque()
+
+    def look_ahead() -> Iterator[object]:
+        for piece in pieces:
+            seen.append(piece)
+            yield piece
+            if document.position > _LOOK_AHEAD_CHARS:
+                return
+
+    shapes = shapes_for(_settled(source.name, look_ahead(), options))
     number = 0
-    for piece in chain(first, pieces):
+    for piece in chain((seen.popleft() for _ in range(len(seen))), pieces):
         for record in shapes.records(piece):
             number += 1
             if isinstance(record, Rejected):

@@ -16,6 +16,7 @@ _CLOCK = re.compile(r"\s*\d\d?:\d\d")
 _MIDNIGHT = re.compile(r"[T ]0?0:00(?::00)?$")
 _WHOLE_NUMBER = re.compile(r"\d+\.0")
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+[eE]\+\d+")
+_PLACEHOLDERS = frozenset({"-", "—", "nan", "inf", "null", "none", "na", "n/a", "#n/a", "#н/д"})
 _SERIAL_DATE = re.compile(r"[3-7]\d{4}(?:[.,]\d+)?")
 _SERIAL_EPOCH = datetime(1899, 12, 30)
 
@@ -86,19 +87,20 @@ class Layout:
         )
 
     def _intact(self, post_id: object) -> object:
-        """Drop an id that a spreadsheet has rounded: it would merge different posts."""
+        """Drop an id that is rounded or a placeholder: it would merge different posts."""
         if isinstance(post_id, float) and abs(post_id) >= 1e15:
             return None
         if self._cells and isinstance(post_id, str) and not post_id.isdigit():
+            post_id = post_id.strip()
             if _WHOLE_NUMBER.fullmatch(post_id):
-                return post_id[:-2] if len(post_id) < 18 else None
-            if _ROUNDED_NUMBER.fullmatch(post_id):
+                return post_id[:-2]
+            if _ROUNDED_NUMBER.fullmatch(post_id) or post_id.lower() in _PLACEHOLDERS:
                 return None
         return post_id
 
     def _when(self, day: object, time: object) -> object:
         if self._cells:
-            day, time = _from_serial(day), _from_serial(time)
+            day, time = day and _from_serial(day), time and _from_serial(time)
         if day is None or day == "":
             return time
         if isinstance(time, float) and 0 <= time < 1:
@@ -111,7 +113,7 @@ class Layout:
 
 def _from_serial(value: object) -> object:
     """A date cell that has lost its format shows as days since 1900."""
-    if value is None or not _SERIAL_DATE.fullmatch(text := str(value)):
+    if not _SERIAL_DATE.fullmatch(text := str(value)):
         return value
     seconds = round(float(text.replace(",", ".")) * 86400)
     return (_SERIAL_EPOCH + timedelta(seconds=seconds)).isoformat()

@@ -37,7 +37,7 @@ def workbook_batches(path: str, wanted: str) -> Iterator[Batch]:
         raise _Refusal(f"has no sheet {wanted!r}, which --sheet names; its sheets are {listed}")
     visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     for name in names or visible:
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         if sheet.start is None:
             continue
         rows, number = sheet.iter_rows(), 1

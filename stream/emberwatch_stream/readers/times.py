@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
+from email.utils import parsedate_to_datetime
 from functools import lru_cache
 
 from emberwatch_stream.readers import limits
@@ -15,6 +16,7 @@ _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
 _COMPACT_DATE = re.compile(r"((?:19|20)\d\d[01]\d[0-3]\d)(\d{6})?")
 _YEAR_LAST = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)(?![\d./-])(?:\s*г\.?)?[,T\s]*(.*)")
 _YEAR_FIRST = re.compile(r"(\d{4})[./年-](\d\d?)[./月-](\d\d?)(?!\d)日?[,T\s]*(.*)")
+_TWITTER = re.compile(r"\w{3} \w{3} \d\d \d\d:\d\d:\d\d [+-]\d{4} \d{4}")
 _LONGEST = 80
 
 
@@ -77,15 +79,19 @@ class TimeReader:
         raise ValueError(value)
 
     def _parse(self, text: str) -> datetime | float:
-        if _NUMBER.fullmatch(text):
-            if compact := _COMPACT_DATE.fullmatch(text):
-                return datetime.fromisoformat(f"{compact[1]}T{compact[2] or '00'}")
-            return float(text.replace(",", "."))
         if text[4:5] == "-" or text[8:9] == "T":
             try:
                 return datetime.fromisoformat(text)
             except ValueError:
                 pass
+        if len(text) == 10 and text.isdecimal():
+            return int(text)
+        if _NUMBER.fullmatch(text):
+            if compact := _COMPACT_DATE.fullmatch(text):
+                return datetime.fromisoformat(f"{compact[1]}T{compact[2] or '00'}")
+            return float(text.replace(",", "."))
+        if _TWITTER.fullmatch(text):
+            return parsedate_to_datetime(text)  # Far faster than dateutil.
         if match := _YEAR_LAST.fullmatch(text):
             first, separator, second, year, clock = match.groups()
             day_first = self._order(text, int(first), separator, int(second))
