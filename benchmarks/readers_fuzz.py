@@ -73,9 +73,9 @@ def check(record: Record) -> None:
         assert len(f"{record.source}{record.region}{record.lang}".encode()) < 2000, record
         assert record.id and "@" not in record.region, record
         assert record.url == "" or record.url.lower().startswith("http"), record
-    if isinstance(record, Deletion) or (isinstance(record, Post) and record.time):
-        if isinstance(record, Deletion) or record.text.strip():
-            assert read_messages([to_message(record)], str) == [record], record
+    complete = isinstance(record, Post) and record.time and record.text.strip()
+    if complete or isinstance(record, Deletion):
+        assert read_messages([to_message(record)], str) == [record], record
 
 
 def fuzz(runs: int, seed: int, folder: Path) -> Counter[str]:

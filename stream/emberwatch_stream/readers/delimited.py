@@ -21,6 +21,7 @@ Row = tuple[int, Sequence[object] | Unreadable]
 """The number that an editor shows beside a row, and its cells."""
 
 _DELIMITERS = ",;\t|"
+_NO_DELIMITER = "\x1f"
 # What Windows and Excel save Russian, Chinese and English in.
 _LEGACY_ENCODINGS = ["cp1251", "gb18030", "cp1252", "koi8_r", "cp866"]
 # On chardet's scale, one line of a post scores about 0.1, and its wrong guesses near 0.
@@ -59,18 +60,20 @@ def delimited_rows(source: Input, encoding: str, columns: Columns) -> Iterator[R
     """Split by the delimiter under which the file has the best header."""
     sample = source.head[: 2**17].decode(encoding, "replace")
 
-    def best_header(delimiter: str) -> tuple[int, int, list[str]]:
-        rows = csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter)
-        ranked = (
-            (len(columns.find(row)), len(row), row) for row in islice(rows, limits.HEADER_ROWS)
-        )
-        return max(ranked, key=lambda rank: (rank[0], rank[0] and rank[1]), default=(0, 0, []))
+    def fit(delimiter: str) -> tuple[int, int, list[str]]:
+        """How many names the best row has, how many rows are as wide, and that row."""
+        reader = csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter)
+        rows = list(islice(reader, limits.HEADER_ROWS))
+        header = max(rows, key=lambda row: (len(columns.find(row)), len(row) > 1), default=[])
+        alike = sum(len(row) == len(header) > 1 for row in rows)
+        return len(columns.find(header)), alike, header
 
-    headers = {delimiter: best_header(delimiter) for delimiter in _DELIMITERS}
-    delimiter = max(_DELIMITERS, key=lambda candidate: headers[candidate][:2])
-    _, width, header = headers[delimiter]
-    if width == 1 and source.suffix == ".tsv":
-        delimiter = "\t"
+    fits = {delimiter: fit(delimiter) for delimiter in _DELIMITERS}
+    delimiter = max(_DELIMITERS, key=lambda candidate: fits[candidate][:2])
+    header = fits[delimiter][2]
+    width = len(header)
+    if width == 1:
+        delimiter = _NO_DELIMITER
     padded = width > 1 and all(cell.startswith(" ") for cell in header[1:] if cell)
     return _rows(source.name, _Lines(source.text(encoding)), delimiter, padded, width)
 
@@ -93,7 +96,7 @@ class _Lines:
             raise StopIteration
         self._size = self._size + len(line) if self.row else len(line)
         self.row.append(line)
-        if self._size > limits.RECORD_BYTES:
+        if self._size > limits.RECORD_BYTES or len(self.row) > limits.TEXT_CHARS:
             raise csv.Error(TOO_LARGE)
         return line
 
@@ -129,7 +132,9 @@ def _rows(name: str, lines: _Lines, delimiter: str, padded: bool, width: int) ->
         else:
             if cells is None:
                 return
-            if cells:
+            if len(cells) > limits.COLUMNS:
+                yield number, Unreadable(f"too large: the row has over {limits.COLUMNS:,} cells")
+            elif cells:
                 yield number, cells
         number += len(lines.row)
         lines.row.clear()

@@ -117,13 +117,13 @@ def name(value: object, longest: int = limits.NAME_CHARS) -> str:
 def label(value: object) -> str:
     """A short field that posts are counted by, and so must have one spelling."""
     if isinstance(value, str):
-        return short_label(value) if len(value) <= limits.NAME_CHARS else name(_spelling(value))
+        return short_label(value[:1000])  # Normalising can take quadratic time.
     return name(value)
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=20_000)
 def short_label(value: str) -> str:
-    return name(_spelling(value))
+    return name(unicodedata.normalize("NFC", " ".join(storable(value).split())))
 
 
 @lru_cache(maxsize=1000)
@@ -144,13 +144,9 @@ def link(value: object) -> str:
     return url if safe and len(url) <= limits.URL_CHARS else ""
 
 
-def _spelling(text: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(storable(text).split()))
-
-
 def _derived_id(text: str, time: int, *others: str) -> str:
     # Rows are one post only if nothing tells them apart: a slogan that many accounts post in
     # the same second is many posts. Line ends change when a file is saved again, so they
     # do not count.
-    words = unicodedata.normalize("NFC", text.strip().replace("\r\n", "\n").replace("\r", "\n"))
+    words = text.strip().replace("\r\n", "\n").replace("\r", "\n")
     return xxhash.xxh3_64_hexdigest("\0".join((words, str(time), *others)).encode())

@@ -43,18 +43,18 @@ def read_chunks(
     with open_input(path, progress) as source:
         # JSON is UTF-8 by its standard, so its encoding is never guessed.
         encoding = source.marked_encoding() or options.encoding or "utf-8"
-        start = source.head.decode(encoding, "replace").strip()
+        start = source.head.decode(encoding, "replace").replace("\r", "\n").strip()
         if has_sheets(source):
             yield from batched(_table_records(source, columns, options), options)
         elif is_json_lines(source, start):
             yield from line_chunks(source, encoding, options)
-        elif is_document(source, start):
-            yield from batched(document_records(source, encoding, options), options)
-        elif "\0\0" in start[:4096]:
+        elif "\0" in start[:32] or "\0" in start.partition("\n")[0]:
             raise UserError(
                 f"{source.name} is not text, JSON, CSV, a workbook or Parquet; "
                 "for text in an unusual encoding, pass --encoding"
             )
+        elif is_document(source, start):
+            yield from batched(document_records(source, encoding, options), options)
         elif source.suffix == ".txt" and not options.need_time and not _has_header(start, columns):
             yield from batched(_plain_lines(source, options), options)
         else:

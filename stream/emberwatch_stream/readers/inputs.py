@@ -91,6 +91,9 @@ def open_input(path: str | Path, progress: Progress | None = None) -> Iterator[I
         except damaged as error:
             raise UserError(f"{name} is damaged and cannot be read: {error}") from None
         unpacked += len(data)
+        # A bomb of tiny lines does its harm by their number, long before it does by its size.
+        if unpacked > 10 * stored and data.count(b"\n") * 8 > len(data):
+            unpacked += 100 * len(data)
         if limits.is_bomb(unpacked, stored):
             raise UserError(
                 f"{name} unpacks to over {limits.UNPACK_RATIO} times its size, which posts never "

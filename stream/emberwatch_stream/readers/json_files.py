@@ -22,7 +22,7 @@ from emberwatch_stream.readers.platforms import mastodon
 from emberwatch_stream.readers.shapes import shapes_for
 from emberwatch_stream.readers.tables import settle_times
 
-_OBJECT_LINE = re.compile(r"^\{.*\}[ \t\r]*$", re.MULTILINE)
+_OBJECT_LINE = re.compile(r"^\{.*\}[ \t]*$", re.MULTILINE)
 _JSON_START = re.compile(r'\{\s*["}]|\[\s*[\[\]{"]')
 _SAMPLE = 100
 _LOOK_AHEAD_CHARS = 4 * limits.MIB
@@ -37,6 +37,8 @@ def is_json_lines(source: Input, start: str) -> bool:
     if start.startswith("[") or start.partition("\n")[0].rstrip().endswith(("{", "[")):
         # In an array with an object on each line, every line but the last ends in a comma.
         return objects == 2
+    if "\n" not in start and '}{"' in start:
+        return False
     return objects > 0 or source.suffix in (".jsonl", ".ndjson")
 
 
@@ -79,12 +81,19 @@ def document_records(source: Input, encoding: str, options: ReadOptions) -> Iter
                 return
 
     shapes = shapes_for(_settled(source.name, look_ahead(), options))
-    number = 0
+    number = last_good = 0
     for piece in chain((seen.popleft() for _ in range(len(seen))), pieces):
         for record in shapes.records(piece):
             number += 1
             if isinstance(record, Rejected):
                 record.place = f"{source.name} record {number}"
+                if number - last_good > limits.RECORDS_IN_MESSAGE:
+                    raise UserError(
+                        f"{record.place}: {record.reason}, and the {limits.RECORDS_IN_MESSAGE:,} "
+                        "before it cannot be read either; check that this is a file of posts"
+                    )
+            else:
+                last_good = number
             yield record
 
 

@@ -94,7 +94,10 @@ class Layout:
             post_id = post_id.strip()
             if _WHOLE_NUMBER.fullmatch(post_id):
                 return post_id[:-2]
-            if _ROUNDED_NUMBER.fullmatch(post_id) or post_id.lower() in _PLACEHOLDERS:
+            if _ROUNDED_NUMBER.fullmatch(post_id):
+                number = float(post_id.replace(",", "."))
+                return number if number < 1e11 else None  # Excel rounds from twelve digits.
+            if post_id.lower() in _PLACEHOLDERS:
                 return None
         return post_id
 

@@ -22,6 +22,7 @@ LATEST = 253_402_214_400
 """9999-12-31, which every time zone can still spell."""
 
 HEADER_ROWS = 50
+COLUMNS = 16_384
 UNPACK_RATIO = 300
 UNPACK_GRACE = 100 * MIB
 SHEET_MEMORY = 400 * MIB

@@ -3,6 +3,7 @@
 import codecs
 import io
 import json
+import re
 import time as clock
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -50,6 +51,7 @@ class _Message(msgspec.Struct, gc=False, omit_defaults=True):
     key: Annotated[int, Meta(ge=0, le=2**63 - 1)] | None = msgspec.field(default=None, name=KEY)
 
 
+_OBJECT_LINE = re.compile(rb"\A\{.*\}[ \t\r]*\n|\n\{")
 _decode_ours = msgspec.json.Decoder(_Message).decode
 _decode_any = msgspec.json.Decoder().decode
 _encode = msgspec.json.Encoder().encode
@@ -140,7 +142,7 @@ def read_body(body: bytes, options: ReadOptions = DEFAULTS) -> list[Record]:
         else:
             msgspec.json.decode(body, type=msgspec.Raw)
     except (ValueError, msgspec.DecodeError, RecursionError):
-        if b"\n{" in body and not body.startswith(b"["):
+        if _OBJECT_LINE.search(body) and not (body.startswith(b"[") and body.endswith(b"]")):
             _check_count(body.count(b"\n"))
             return read_lines(body, "line ", 1, options)
     _check_count(len(parts))

@@ -39,7 +39,12 @@ class Shapes:
 
     def records(self, value: object) -> list[Record]:
         records: list[Record] = []
+        size = 0
         for item, reader in self.items(value):
+            # Retweets can all point to one long text, so a page may outgrow its own bytes.
+            size += len(records[-1].text) if records and isinstance(records[-1], Post) else 0
+            if size > limits.RECORD_BYTES:
+                return [reject("", "too large: its texts add up to more than a record may hold")]
             if len(records) >= limits.RECORDS_IN_MESSAGE:
                 return [reject("", f"too large: over {limits.RECORDS_IN_MESSAGE:,} records in one")]
             if isinstance(item, Unreadable):

@@ -57,7 +57,9 @@ def parquet_batches(path: str) -> Iterator[Batch]:
 
     def values(column: Any) -> Any:
         if pa.types.is_timestamp(column.type):
-            column = column.cast(pa.timestamp("us", column.type.tz and "UTC"), safe=False)
+            column = column.cast(pa.timestamp("s", column.type.tz), safe=False)
+            if column.type.tz:
+                column = column.cast(pa.int64())
         if pa.types.is_binary(column.type) or pa.types.is_large_binary(column.type):
             return [cell and cell.decode(errors="replace") for cell in column.to_pylist()]
         return column.to_pylist()
@@ -89,9 +91,9 @@ def main(kind: str, path: str, sheet: str, memory: str) -> None:
             send(batch)
     except _Refusal as refusal:
         send(str(refusal))
-    except MemoryError:
-        raise
     except BaseException as error:  # A panic in Rust is not an Exception.
+        if isinstance(error, MemoryError) or "limit exceeded" in str(error):
+            raise
         advice = "; if it is a ZIP archive, unpack it" if kind == "workbook" else ""
         send(f"is truncated, damaged or not a {kind} ({str(error)[:200]}){advice}")
 

@@ -9,7 +9,9 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import zipfile
 from collections.abc import Generator
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -37,6 +39,16 @@ def sheet_rows(source: Input, sheet: str) -> Generator[tuple[str, int, list[obje
                 shutil.copyfileobj(source.stream, copy)
         size = path.stat().st_size
         memory = limits.SHEET_MEMORY + limits.SHEET_MEMORY_RATIO * size
+        too_large = UserError(
+            f"{source.name} is too large when unpacked: this {kind} may take "
+            f"{memory // limits.MIB} MiB of memory; save its table as CSV"
+        )
+        with (
+            suppress(zipfile.BadZipFile, ValueError, NotImplementedError),
+            zipfile.ZipFile(path) as archive,
+        ):
+            if limits.is_bomb(sum(member.file_size for member in archive.infolist()), size):
+                raise too_large
         parser = Path(__file__).with_name("sheet_parser.py")
         command = [sys.executable, "-P", str(parser), kind, str(path), sheet, str(memory)]
         with subprocess.Popen(
@@ -57,10 +69,7 @@ def sheet_rows(source: Input, sheet: str) -> Generator[tuple[str, int, list[obje
                     for number, row in enumerate(rows, first):
                         yield name, number, row
                 if length or child.wait():
-                    raise UserError(
-                        f"{source.name} is too large when unpacked: this {kind} may take "
-                        f"{memory // limits.MIB} MiB of memory; save its table as CSV"
-                    )
+                    raise too_large
                 source.finish()
             finally:
                 child.kill()

@@ -127,10 +127,14 @@ def _grids(
 
 
 def _rank(columns: Columns, cells: Sequence[object]) -> tuple[bool, int, int]:
-    """The header is the row with the most known names or, failing that, the first wide one."""
+    """The header is the row with the most known names or, failing that, with the most words."""
     known = len(columns.find(cells))
     complete = bool(known) and not columns.lack(cells)
-    return complete, known, 0 if complete else sum(cell not in ("", None) for cell in cells)
+    if complete:
+        return True, known, 0
+    # One known name may be a post's value, such as a source called "chat".
+    words = sum(isinstance(cell, str) and cell[:1].isalpha() for cell in cells)
+    return False, known if known > 1 else 0, words
 
 
 def _body(

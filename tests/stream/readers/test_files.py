@@ -46,7 +46,7 @@ PACKERS = [gzip.compress, bz2.compress, lzma.compress, zstd.compress, long_windo
         LINES.replace("text", "Text").strip(),
         f"[\n{ONE},\n{TWO},\n{THREE}\n]",
         f"[{ONE},{TWO},{THREE},]".encode("utf-8-sig"),
-        json.dumps({"count": 3, "posts": POSTS}, indent=2),
+        json.dumps({"count": 3, "posts": POSTS}, indent=2).replace("\n", "\r"),
         "".join(json.dumps(post, indent=2) + "\n" for post in POSTS),
         *(pack(LINES.encode()) for pack in PACKERS),
         zstd.compress(LINES.encode()[:30]) + zstd.compress(LINES.encode()[30:]),
@@ -62,6 +62,13 @@ def test_json_is_told_by_its_content(tmp_path, name, content):
 def test_a_truncated_archive_is_an_error(tmp_path, pack):
     with pytest.raises(UserError, match="truncated"):
         read(tmp_path / "posts", pack(LINES.encode())[:-5])
+
+
+def test_a_bomb_of_tiny_records_is_refused_early(tmp_path):
+    with pytest.raises(UserError, match="unpacks to over 300 times"):
+        read(tmp_path / "posts.csv.zst", zstd.compress(b"text,time\n" + b"x\n" * 2_000_000))
+    with pytest.raises(UserError, match="record 200001: not a JSON object"):
+        read(tmp_path / "posts.json", b"[" + b"1," * 201_000 + b"1]")
 
 
 def test_a_decompression_bomb_is_refused_in_little_memory(tmp_path):
@@ -172,6 +179,8 @@ def test_what_is_no_file_of_posts_is_named(tmp_path):
         read(tmp_path)
     with pytest.raises(UserError, match="is not text"):
         read(tmp_path / "a.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR")
+    with pytest.raises(UserError, match="--encoding"):
+        read(tmp_path / "a.csv", f"text,time\nДа,{TEN}".encode("utf-16-le"))
     assert read(tmp_path / "empty.csv", b"") == read(tmp_path / "empty.json", b"[]") == []
 
 

@@ -40,9 +40,8 @@ def test_an_export_too_large_to_parse_at_once_reads_the_same(name, monkeypatch):
 
     def parse_only_small(text, at):
         value, end = parse(text, at)
-        if isinstance(value, dict) and not documents.ENVELOPE_KEYS.isdisjoint(value):
-            if "text" not in value:
-                raise json.JSONDecodeError("Unterminated", text, at)
+        if isinstance(value, dict) and documents.ENVELOPE_KEYS & set(value) and "text" not in value:
+            raise json.JSONDecodeError("Unterminated", text, at)
         return value, end
 
     monkeypatch.setattr(documents, "_parse", parse_only_small)
@@ -88,6 +87,19 @@ def test_x_v2_expands_retweets_and_an_edit_replaces_the_older_tweet():
     texts = ["RT @cook: A long note", "Typo", "Deletion", "Fixed", "RT @cook: Flat and whole"]
     assert outline(records) == texts
     assert (retweet.region, delete.key) == ("moscow", typo.key)
+
+
+def test_retweets_cannot_multiply_one_long_text_without_bound():
+    retweet = {"id": "1", "text": "RT @a: x", "created_at": TEN}
+    retweet["referenced_tweets"] = [{"type": "retweeted", "id": "2"}]
+    page = {"data": [retweet] * 5000, "includes": {"tweets": [{"id": "2", "text": "x" * 100_000}]}}
+    (rejected,) = read_body(json.dumps(page).encode())
+    assert "too large" in rejected.reason
+
+
+def test_ids_that_went_through_floats_keep_their_keys():
+    wall = json.loads((SAMPLES / "vk_wall.json").read_bytes(), parse_int=float)
+    assert read_body(json.dumps(wall).encode()) == read(SAMPLES / "vk_wall.json")
 
 
 def test_a_tweet_without_created_at_is_timed_by_its_id():

@@ -83,8 +83,8 @@ def test_one_long_string_that_every_cell_repeats_is_refused(tmp_path):
 
 
 @linux_only
-def test_a_parquet_dictionary_that_unpacks_to_gigabytes_is_refused(tmp_path):
-    texts = pa.DictionaryArray.from_arrays([0] * 1000, ["x" * 5_000_000])
+def test_a_parquet_dictionary_that_unpacks_to_a_gigabyte_is_refused(tmp_path):
+    texts = pa.DictionaryArray.from_arrays([0] * 200, ["x" * 5_000_000])
     parquet.write_table(pa.table({"text": texts}), tmp_path / "a.parquet", compression="zstd")
     with pytest.raises(UserError, match="too large when unpacked"):
         read(tmp_path / "a.parquet", need_time=False)

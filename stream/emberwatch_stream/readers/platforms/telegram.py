@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from emberwatch_stream.posts import Record, Skipped
-from emberwatch_stream.readers.fields import make_post
+from emberwatch_stream.readers.fields import make_post, name
 from emberwatch_stream.readers.platforms import Item
 from emberwatch_stream.readers.times import TimeReader
 
@@ -29,7 +29,7 @@ def read(item: Item, times: TimeReader, chat: Item | None = None) -> Iterator[Re
     chat = chat or {}
     # Message ids repeat across chats. Sent on its own, a channel's post names it as the sender.
     chat_id = chat.get("id") or chat.get("name") or str(item.get("from_id")).removeprefix("channel")
-    post_id = f"{chat_id}/{item['id']}"
+    post_id = f"{name(chat_id)}/{name(item['id'])}"
     # A personal chat is named after a person.
     title = None if chat.get("type") in _PERSONAL else chat.get("name")
     yield make_post(

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from emberwatch_stream.posts import Record, Skipped
-from emberwatch_stream.readers.fields import make_deletion, make_post
+from emberwatch_stream.readers.fields import make_deletion, make_post, name
 from emberwatch_stream.readers.platforms import Item
 from emberwatch_stream.readers.times import TimeReader
 
@@ -42,17 +41,17 @@ def read(item: Item, times: TimeReader) -> Iterator[Record]:
 
 
 def _wall_item(item: Item, times: TimeReader) -> Record:
-    owner = item.get("post_owner_id") or item.get("owner_id")
+    owner = name(item.get("post_owner_id") or item.get("owner_id"))
     parent = item.get("post_id") if item.get("post_type", "reply") == "reply" else None
     scope = "vk-comment" if parent or "parents_stack" in item else "vk"
-    post_id = f"{owner or item['from_id']}_{item['id']}"
+    post_id = f"{owner or name(item['from_id'])}_{name(item['id'])}"
     if item.get("deleted") or item.get("is_deleted"):
         return make_deletion(scope, post_id)
     originals = (original.get("text") for original in item.get("copy_history") or ())
     text = _plain(item.get("text"), *originals)
     if not text:
         return Skipped()
-    page = f"{owner}_{parent}?reply={item['id']}" if parent else post_id
+    page = f"{owner}_{name(parent)}?reply={name(item['id'])}" if parent else post_id
     return make_post(
         scope,
         post_id,
@@ -66,7 +65,7 @@ def _wall_item(item: Item, times: TimeReader) -> Record:
 
 
 def _stream_event(event: Item, times: TimeReader) -> Record:
-    ids = event["event_id"]
+    ids = {kind: name(number) for kind, number in event["event_id"].items()}
     if event["event_type"] == "topic_post":
         owner = ids["topic_owner_id"]
         scope, post_id = "vk-topic", f"{owner}_{ids['topic_id']}_{ids['topic_post_id']}"
@@ -100,6 +99,6 @@ def _plain(*parts: str | None) -> str:
     return _MARKUP.sub(r"\1", text)
 
 
-def _source(owner: Any) -> str:
+def _source(owner: str) -> str:
     # Communities have negative ids. A person's wall, as a source, would be an author's profile.
-    return f"vk.com/club{str(owner)[1:]}" if str(owner).startswith("-") else "vk.com"
+    return f"vk.com/club{owner[1:]}" if owner.startswith("-") else "vk.com"
