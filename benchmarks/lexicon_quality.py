@@ -14,6 +14,7 @@ from emberwatch_models.lexicon.records import LANGUAGES
 
 LABELS = Path(__file__).with_name("lexicon_precision.tsv")
 SAMPLE = 200
+SEED = 2  # once a sample has been used to fix the dictionary, draw the next
 CONTEXT = {"ru": 35, "en": 45, "zh": 15}
 
 
@@ -44,7 +45,7 @@ def sample(lexicon: Lexicon, data: Path, language: str) -> list[tuple[str, str]]
         text = texts[index]
         for mention in mentions:
             start, end = mention.spans[0]
-            key = hashlib.sha256(f"{mention.group} {start} {text}".encode()).hexdigest()[:12]
+            key = hashlib.sha256(f"{SEED} {mention.group} {start} {text}".encode()).hexdigest()[:12]
             shown = f"{text[max(start - width, 0) : start]}[{text[start:end]}]{text[end:][:width]}"
             matches.append((key, " ".join(shown.split())))
     return sorted(matches)[:SAMPLE]

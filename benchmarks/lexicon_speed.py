@@ -1,7 +1,8 @@
 """The dictionary beside Aho-Corasick on everyday posts: python -m benchmarks.lexicon_speed DATA
 
-The peer gets each language's forms alone and only reports where they occur in the lower-cased
-text. It checks no word boundary, disguise or context, and tells no language.
+The peer only reports where the dictionary's forms occur in the lower-cased text. It checks no word
+boundary, disguise or context, and tells no language. It runs with the whole dictionary, as we do,
+and again with only the forms of the posts' language, which makes it faster.
 """
 
 import sys
@@ -42,26 +43,34 @@ def fastest(runs: list[Callable[[], None]]) -> list[float]:
     return best
 
 
+def peer_runs(forms: list[str], texts: list[str]) -> list[Callable[[], None]]:
+    """A run for each of the peer's two fast automata."""
+    kinds = (Implementation.DFA, Implementation.ContiguousNFA)
+    peers = [AhoCorasick(forms, MatchKind.LeftmostLongest, implementation=kind) for kind in kinds]
+    return [partial(search, peer, texts) for peer in peers]
+
+
 def main(data: Path) -> None:
     lexicon = Lexicon.load()
-    print("language  posts  characters  ours µs  peer µs  ratio  in batches of 1, µs")
+    every_form = [form for language in LANGUAGES for form in lexicon.forms(language)]
     for language in LANGUAGES:
         texts = everyday_posts(data, language)
-        forms = lexicon.forms(language)
-        peers = [
-            AhoCorasick(forms, MatchKind.LeftmostLongest, implementation=implementation)
-            for implementation in (Implementation.DFA, Implementation.ContiguousNFA)
-        ]
         few = texts[:: len(texts) // 500]
         ours, alone, *theirs = fastest(
-            [partial(scan, lexicon, texts, BATCH), partial(scan, lexicon, few, 1)]
-            + [partial(search, peer, texts) for peer in peers]
+            [
+                partial(scan, lexicon, texts, BATCH),
+                partial(scan, lexicon, few, 1),
+                *peer_runs(every_form, texts),
+                *peer_runs(lexicon.forms(language), texts),
+            ]
         )
+        whole, own = min(theirs[:2]), min(theirs[2:])
         each = 1e6 / len(texts)
         print(
-            f"{language:8} {len(texts):6} {sum(map(len, texts)) / len(texts):11.0f} "
-            f"{ours * each:8.2f} {min(theirs) * each:8.2f} {min(theirs) / ours:6.1f} "
-            f"{alone * 1e6 / len(few):8.0f}"
+            f"{language}: {len(texts)} posts of {sum(map(len, texts)) / len(texts):.0f} characters; "
+            f"ours {ours * each:.2f} µs ({alone * 1e6 / len(few):.0f} µs in batches of one); "
+            f"peer {whole * each:.2f} µs, {whole / ours:.1f}×; "
+            f"peer with one language {own * each:.2f} µs, {own / ours:.1f}×"
         )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from emberwatch_models.lexicon.letters import spelled_every_way
-from emberwatch_models.lexicon.places import SIGNS, Near, Place
+from emberwatch_models.lexicon.places import SIGNS, Place
 from emberwatch_models.lexicon.sections import DATA, Line, read_sections
 
 Test = Callable[[Place], bool]
@@ -111,18 +111,23 @@ class _Words:
 
     def __init__(self, items: list[str]) -> None:
         self._whole = {"" if item == "." else item for item in items if "*" not in item}
-        self._starts = tuple(item[:-1] for item in items if item[-1] == "*")
         self._ends = tuple(item[1:] for item in items if item[0] == "*")
-        self._openings = {start[:3] for start in self._starts}
+        self._starts: dict[str, tuple[str, ...]] = {}  # by their first three letters
+        for item in items:
+            if item[-1] == "*":
+                self._starts[item[:3]] = (*self._starts.get(item[:3], ()), item[:-1])
+        self.hold = self._hold if self._starts or self._ends else self._whole.__contains__
 
-    def hold(self, word: str) -> bool:
+    def _hold(self, word: str) -> bool:
         return (
             word in self._whole
-            or (word[:3] in self._openings and word.startswith(self._starts))
+            or word.startswith(self._starts.get(word[:3], ()))
             or word.endswith(self._ends)
         )
 
-    def hold_any(self, near: Near) -> bool:
-        if not self._whole.isdisjoint(near.words):
+    def hold_any(self, words: list[str]) -> bool:
+        """Endings are left out, since some word nearby would always have one."""
+        if not self._whole.isdisjoint(words):
             return True
-        return not self._openings.isdisjoint(near.openings) and any(map(self.hold, near.words))
+        starts = self._starts
+        return bool(starts) and any([w.startswith(starts[w[:3]]) for w in words if w[:3] in starts])

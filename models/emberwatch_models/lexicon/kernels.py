@@ -44,4 +44,5 @@ def kernel(function: Function) -> Function:
 
 def inner(function: Function) -> Function:
     """Compiles a function that only kernels call, which takes less time."""
-    return cast(Function, njit(**_OPTIONS | {"no_cpython_wrapper": True})(function))
+    options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
+    return cast(Function, njit(**options)(function))

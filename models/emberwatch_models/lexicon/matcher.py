@@ -14,7 +14,18 @@ from emberwatch_models.lexicon.sieve import (
     Sieve,
     may_begin_a_word,
 )
-from emberwatch_models.lexicon.trie import EN, JOINTS, RU, ZH, Codes, Trie, is_hump, visible, walk
+from emberwatch_models.lexicon.trie import (
+    EN,
+    JOINTS,
+    RU,
+    WIDEST_GAP,
+    ZH,
+    Codes,
+    Trie,
+    is_hump,
+    visible,
+    walk,
+)
 
 # What the matcher must know of an entry, as bits. SURE: a noun that usually means the people.
 NOUN, ADJECTIVE, BEFORE_PARTICLES, SURE = 1, 2, 4, 8
@@ -136,10 +147,12 @@ def _follower(
         if letters.kinds[letter] == GAP:
             return PARTICLE
         follower, end = walk(codes, letters, trie, stack, language + 3, at, stop, hashtag)
-        if follower < 0:  # another group's name, perhaps: "American Jews", "black African men"
+        # Another group's name, perhaps: "American Jews". In Chinese that says where they live.
+        if follower < 0 and language != ZH:
             entry, end = walk(codes, letters, trie, stack, language, at, stop, hashtag)
             trait = traits[entry] if entry >= 0 else 0
             follower = PERSON if trait & SURE else BRIDGE if trait & ADJECTIVE else THING
+        follower = THING if follower < 0 else follower
         if follower != BRIDGE:
             return PARTICLE if follower == THING and distance else follower
         at = end
@@ -151,8 +164,8 @@ def _word_start(
     codes: Codes, plain: NDArray[np.uint16], kinds: NDArray[np.uint8], at: int, floor: int
 ) -> int:
     """Where the last word before `at` begins, or 0 if none does from `floor` on."""
-    start = 0
-    while at >= floor:
+    start = gaps = 0
+    while at >= floor and gaps <= WIDEST_GAP:
         at -= 1
         letter = plain[min(codes[at], LAST)]
         kind = kinds[letter]
@@ -161,6 +174,7 @@ def _word_start(
         if kind == GAP and start:
             stands_in = letter == ord("$") or letter == ord("@")
             return at if stands_in and kinds[plain[min(codes[at - 1], LAST)]] == GAP else start
+        gaps += kind == GAP
         if kind != GAP and kind != INVISIBLE:
             start = at
     return 0

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
 
 NEAR = 60  # characters on each side
 
@@ -13,11 +12,6 @@ _PREVIOUS = re.compile(r"[ \xa0*_#-]{0,4}(\w{0,30})")  # on reversed text
 _MID_SENTENCE = re.compile(r"[\w,] $")
 _INITIAL = re.compile(r"\b[A-ZА-Я]\. ?$")
 _ABBREVIATED = re.compile(r"\. ?[a-zа-я]")
-
-
-class Near(NamedTuple):
-    words: list[str]
-    openings: list[str]  # the first three letters of each
 
 
 class Place:
@@ -33,16 +27,15 @@ class Place:
         self._written = (before[1][::-1], after[1])
         self.previous = self._written[0].lower().replace("ё", "е")
         self.next = self._written[1].lower().replace("ё", "е")
-        self._near: Near | None = None
+        self._near: list[str] | None = None
 
     def around(self) -> str:
         before = self.text[max(self.start - NEAR, 0) : self.start]
         return f"{before} {self.text[self.end : self.end + NEAR]}"
 
-    def near(self) -> Near:
+    def near(self) -> list[str]:
         if self._near is None:
-            words = _WORD.findall(self.around().lower().replace("ё", "е"))
-            self._near = Near(words, [word[:3] for word in words])
+            self._near = _WORD.findall(self.around().lower().replace("ё", "е"))
         return self._near
 
     def capitalised(self) -> bool:

@@ -25,16 +25,16 @@ from emberwatch_models.lexicon.trie import Codes
 LATIN_DEPTH, CYRILLIC_DEPTH = 11, 6
 
 # Columns of the table: what a character is to the automaton.
-_INVISIBLE, _STOP, _SPACER, _SIGN, _HASH, _DIGIT, _FENCE = range(7)
+_INVISIBLE, _STOP, _SPACER, _SIGN, _HASH, _FENCE = range(6)
 _ALPHABET = ascii_lowercase + "".join(map(chr, range(ord("а"), ord("я") + 1)))
-_COLUMN = {letter: column for column, letter in enumerate(_ALPHABET, 7)}
+_COLUMN = {letter: column for column, letter in enumerate(_ALPHABET, 6)}
 _COLUMN[" "] = _SPACER
-_LATIN, _CYRILLIC, _AT, _DOLLAR = slice(7, 33), slice(33, 65), 65, 66
-_OTHER_HAN, _HAN = 67, 68  # the dictionary's Chinese characters share the remaining columns
+_LATIN, _CYRILLIC, _AT, _DOLLAR = slice(6, 32), slice(32, 64), 64, 65
+_OTHER_HAN, _HAN = 66, 67  # the dictionary's Chinese characters share the remaining columns
 WIDTH = 128
 
 # Rows. The prefixes of words follow these.
-START, _AFTER_LONE, IN_LATIN, IN_CYRILLIC, _NUMBER, _LONE_NUMBER, _AFTER_HAN = range(7)
+START, _AFTER_LONE, IN_LATIN, IN_CYRILLIC, _AFTER_HAN = range(5)
 _PREFIXES = _AFTER_HAN + WIDTH - _HAN
 
 # A cell holds the next row, and above it why the character is marked, if it is.
@@ -42,6 +42,8 @@ ROW, MARK_SHIFT = 0x1FFF, 13
 WORD, MIXED_SCRIPTS, SPACED, HASHTAG = 1, 2, 3, 4
 _END = 5  # plus WORD
 
+# Characters that the sieve need not tell apart. A digit in a Russian word then mixes scripts.
+_ALIKE = str.maketrans("й01345679іјѕ", "иoieasgtgijs")
 _DOUBLED = re.compile(r"(.)(?=\1)")
 _FIRST_WORD = re.compile("^([a-zа-я]+)(?: ([a-zа-я]))?", re.MULTILINE)
 
@@ -87,9 +89,10 @@ def _heads(forms: Iterable[str]) -> set[str]:
     In a name of several words the next letter follows it, since "people" alone is too common.
     """
     starts = {form if form < "а" else form[: CYRILLIC_DEPTH + 3] for form in forms}
-    squeezed = _DOUBLED.sub("", " \n".join([*starts, ""]).replace("й", "и"))
+    starts |= {form.replace("l", "1") for form in starts if "l" in form}
+    squeezed = _DOUBLED.sub("", " \n".join([*starts, ""]).translate(_ALIKE))
     return {
-        f"{word} {second}"[: LATIN_DEPTH if word < "а" else CYRILLIC_DEPTH]
+        f"{word} {second if len(word) > 1 else ''}"[: LATIN_DEPTH if word < "а" else CYRILLIC_DEPTH]
         for word, second in _FIRST_WORD.findall(squeezed)
     }
 
@@ -97,10 +100,12 @@ def _heads(forms: Iterable[str]) -> set[str]:
 @cache
 def _columns() -> NDArray[np.uint8]:
     """By plain character."""
-    by_kind = np.array([_STOP, _DIGIT, _DIGIT, _DIGIT, _OTHER_HAN, _DIGIT, _INVISIBLE], np.uint8)
+    other = _COLUMN["q"]  # any letter that begins few words would do
+    by_kind = np.array([_STOP, other, other, other, _OTHER_HAN, other, _INVISIBLE], np.uint8)
     columns: NDArray[np.uint8] = by_kind[letters.letters().kinds]
     signs = dict.fromkeys(" -./_~", _SPACER) | dict.fromkeys("*!|", _SIGN)
-    signs |= {"#": _HASH, "@": _AT, "$": _DOLLAR, "й": _COLUMN["и"]}
+    signs |= {"#": _HASH, "@": _AT, "$": _DOLLAR}
+    signs |= {chr(code): _COLUMN[chr(alike)] for code, alike in _ALIKE.items()}
     for character, column in (_COLUMN | signs).items():
         columns[ord(character)] = column
     return columns
@@ -118,30 +123,19 @@ def _table(prefixes: list[str], heads: set[str]) -> NDArray[np.uint16]:
     between = [START, _AFTER_LONE, *range(_AFTER_HAN, _PREFIXES)]
     table[between, _LATIN.start : _CYRILLIC.stop] = np.arange(singles.start, singles.stop)
     table[between, _AT], table[between, _DOLLAR] = rows["a"], rows["s"]
-    table[between, _DIGIT] = _NUMBER
     for column in (_SPACER, _SIGN):
         table[between, column] = between
     table[_AFTER_LONE, _LATIN.start : _CYRILLIC.stop] = np.arange(second_singles, len(table))
-    table[_AFTER_LONE, _DIGIT] = _LONE_NUMBER
-
-    for number in (_NUMBER, _LONE_NUMBER):
-        table[number, _LATIN], table[number, _CYRILLIC] = (
-            IN_LATIN | word,
-            IN_CYRILLIC | word,
-        )
-        table[number, _DIGIT] = IN_LATIN
-    table[_NUMBER, _SPACER] = _AFTER_LONE
-    table[_LONE_NUMBER, _SPACER] = _AFTER_LONE | SPACED << MARK_SHIFT
 
     for inside, own, other, is_latin in (
         (IN_LATIN, _LATIN, _CYRILLIC, True),
         (IN_CYRILLIC, _CYRILLIC, _LATIN, False),
     ):
-        table[inside, own] = table[inside, _DIGIT] = inside
+        table[inside, own] = inside
         table[inside, other] = (IN_LATIN + IN_CYRILLIC - inside) | mixed
         hopeful = [row for prefix, row in rows.items() if prefix.isascii() == is_latin]
         table[hopeful] = table[inside]
-        table[np.ix_(hopeful, [_DIGIT, _SIGN, _AT, _DOLLAR])] |= word  # may stand for a letter
+        table[np.ix_(hopeful, [_SIGN, _AT, _DOLLAR])] |= word  # may stand for a letter
 
     table[[row for prefix, row in rows.items() if prefix[-1] == " "]] = table[START]
     cells = {}

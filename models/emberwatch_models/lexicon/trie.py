@@ -21,6 +21,7 @@ from emberwatch_models.lexicon.letters import (
 
 RU, EN, ZH, UNKNOWN = range(4)
 STEPS = 400  # a walk gives up after this many, which keeps the scan linear
+WIDEST_GAP = 3  # between spaced letters
 
 SPACE = ord(" ")
 JOINTS = tuple(map(ord, " -_"))  # between the words of a name
@@ -101,7 +102,7 @@ def _lone_letter_after(
 ) -> int:
     """Where the next letter of s p a c e d writing is, or 0."""
     after = at
-    while after < stop and after < at + 3:
+    while after < stop and after <= at + WIDEST_GAP:
         letter, after = visible(codes, plain, after)
         if letter not in _SPACERS:
             if after == at or after >= stop or kinds[letter] == GAP:
@@ -133,7 +134,7 @@ def _ends_in_hashtag(codes: Codes, letters: Letters, at: int, length: int, last:
     for after in range(at, at + 3):
         if letters.kinds[letters.plain[min(codes[after], LAST)]] == GAP:
             return False
-    return length >= 6 and last in _PLURAL_ENDINGS
+    return length > 5 + (last < 128) and last in _PLURAL_ENDINGS
 
 
 @inner

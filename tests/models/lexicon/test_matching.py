@@ -74,7 +74,9 @@ def test_odd_characters_do_not_move_spans(named, junk):
     ["а", "a ", "х*", "\u200b", "#", "#a", "@", "黑", "1a", "aа", "ж.", "a\u200b", "black "],
 )
 def test_a_huge_repetitive_post_is_read_to_its_end(named, piece):
-    assert named(piece * (100_000 // len(piece)) + "\nэто армяне") == {"armenians": ["армяне"]}
+    assert named("ар" + piece * (100_000 // len(piece)) + "\nэто армяне") == {
+        "armenians": ["армяне"]
+    }
 
 
 def test_a_post_of_nothing_but_mentions_keeps_them_all(named):
