@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from tokenizers import Tokenizer
+from tokenizers import CompiledTokenizer
 
 from emberwatch_models.classifier.passages import NAME, SLUR, Passage
 from emberwatch_models.classifier.runtime import Floats, Indices, open_graph, open_tokenizer
@@ -17,7 +17,7 @@ _WHOLE = 48  # a passage of up to this many tokens is read whole
 _BEFORE, _AFTER = 20, 26  # otherwise, these many tokens around each name
 
 
-def tokens(tokenizer: Tokenizer, passage: Passage) -> tuple[Indices, Indices]:
+def tokens(tokenizer: CompiledTokenizer, passage: Passage) -> tuple[Indices, Indices]:
     """Return the ids of the tokens around the names, and where the names stand among them."""
     text = passage.text.replace("\n", " ")
     ids = np.array(tokenizer.encode(text, add_special_tokens=False).ids, np.int64)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from tokenizers import Truncation
 
 from emberwatch_models.classifier.manifest import Plugged
 from emberwatch_models.classifier.runtime import open_graph, open_tokenizer
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 _INPUTS = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}
 _CONTEXT = 200  # characters on each side of a name
-_MAX_TOKENS = 512
+_TRUNCATION = Truncation(512)
 _MAX_WINDOWS = 4  # for one group in one post
 
 
@@ -24,8 +25,6 @@ class PluggedModel:
     def __init__(self, folder: Path, manifest: Plugged) -> None:
         self._manifest = manifest
         self._tokenizer = open_tokenizer(folder / "tokenizer.json")
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_MAX_TOKENS)
         graph = folder / "model.onnx"
         self._graph = open_graph(graph)
         self._inputs = [given.name for given in self._graph.get_inputs()]
@@ -65,8 +64,9 @@ class PluggedModel:
         return max(found)
 
     def _logits(self, name: str, window: str) -> np.ndarray:
-        texts = (name, window) if self._manifest.input == "pair" else (window,)
         # JSON can carry lone surrogates, which a tokenizer refuses.
-        encoded = self._tokenizer.encode(*(t.encode(errors="replace").decode() for t in texts))
+        texts = [text.encode(errors="replace").decode() for text in (name, window)]
+        given = texts if self._manifest.input == "pair" else texts[1]
+        encoded = self._tokenizer.encode(given, padding=None, truncation=_TRUNCATION)
         feed = {n: np.array([getattr(encoded, _INPUTS[n])], np.int64) for n in self._inputs}
         return np.asarray(self._graph.run(None, feed)[0][0], np.float64)

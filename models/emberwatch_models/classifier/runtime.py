@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
+from tokenizers import CompiledTokenizer, Tokenizer
 
 from emberwatch_models.errors import UserError
 
@@ -27,8 +27,8 @@ def open_graph(path: Path) -> onnxruntime.InferenceSession:
         raise UserError(f"{path} cannot be loaded as an ONNX model: {error}") from error
 
 
-def open_tokenizer(path: Path) -> Tokenizer:
+def open_tokenizer(path: Path) -> CompiledTokenizer:
     try:
-        return Tokenizer.from_file(str(path))
-    except Exception as error:  # tokenizers raises Exception itself
+        return Tokenizer.from_file(path).compile()
+    except (OSError, ValueError) as error:
         raise UserError(f"{path} cannot be loaded as a tokenizer: {error}") from error
