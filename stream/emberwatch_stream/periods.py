@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 
 from emberwatch_models.errors import UserError
 
+END_OF_TIME = 7_258_118_400
+"""The year 2200, which no post reaches."""
 _DAY = 86400
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": _DAY, "w": 7 * _DAY}
 _FIRST_MONDAY = date(1970, 1, 5).toordinal()
@@ -30,6 +32,19 @@ def zone(name: str) -> ZoneInfo:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError):
         raise UserError(f"{name!r} is not a time zone: use a name such as Europe/Moscow") from None
+
+
+def moment(text: str, timezone: tzinfo = UTC) -> int:
+    """Unix time from an ISO 8601 date or time, or from Unix time itself."""
+    if re.fullmatch(r"[0-9]{9,10}", text):
+        return min(int(text), END_OF_TIME)
+    try:
+        # An unescaped "+" in a URL arrives as a space.
+        read = datetime.fromisoformat(re.sub(r"(?<=:\d\d) (?=\d\d:\d\d$)", "+", text))
+        time = int(read.replace(tzinfo=read.tzinfo or timezone).timestamp())
+    except (ValueError, OverflowError):
+        raise UserError(f"{text!r} is not an ISO 8601 time, such as 2026-03-01") from None
+    return min(max(time, 0), END_OF_TIME)
 
 
 def iso(time: float, timezone: tzinfo = UTC) -> str:
@@ -59,7 +74,11 @@ class Periods:
 
     def count(self, start: int, end: int) -> int:
         """Roughly how many periods the stretch holds, without making them."""
-        return (end - start) // (self.length or self.months * 30 * _DAY)
+        return (end - start) // self.usual_length
+
+    @property
+    def usual_length(self) -> int:
+        return self.length or self.months * 30 * _DAY
 
     def edges(self, start: int, end: int) -> NDArray[np.int64]:
         """The starts of the periods that touch `start` up to `end`, and the end of the last."""
@@ -76,6 +95,8 @@ class Periods:
         marks = [
             int(datetime(d.year, d.month, d.day, tzinfo=self.timezone).timestamp()) for d in days
         ]
+        # Counts are by the minute, and until 1972 some zones were not.
+        marks = [mark - mark % 60 for mark in marks]
         if 0 < self.length < _DAY:
             parts = [np.arange(a, b, self.length) for a, b in pairwise(marks)]
             edges = np.concatenate([*parts, marks[-1:]])

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, Row, select
 
 from emberwatch_models.classifier import Verdict
 from emberwatch_stream.judge import Judge
-from emberwatch_stream.store import bulk
+from emberwatch_stream.store import adjusters, bulk
 from emberwatch_stream.store.posts import StoredMention, StoredPost
 from emberwatch_stream.store.schema import corrections
 
@@ -23,17 +23,22 @@ class Verdicts:
     def __init__(self, connection: Connection, judge: Judge, stored: Collection[int]) -> None:
         """For new posts, and for the stored ones with these ids."""
         self._judge = judge
-        self.version = judge.version
+        self._learned = adjusters.in_use(connection, judge.classifier.version)
+        self.version = judge.version + (f"/{self._learned.version}" if self._learned else "")
         self._corrections: dict[tuple[int, str], Row[Any]] = {}
         if stored:
             query = select(corrections).where(bulk.among(connection, corrections.c.post, stored))
             rows = connection.execute(query.order_by(corrections.c.made_at))
             self._corrections = {(row.post, row.group_id): row for row in rows}
 
+    def adjusted(self, text: str, verdict: Verdict) -> Verdict:
+        return self._learned.adjuster.adjust(text, verdict) if self._learned else verdict
+
     def apply(self, post: StoredPost, verdict: Verdict | None) -> StoredPost:
         """The post with this verdict in place of any that it had."""
         if verdict is None:
             return replace(post, judged_by=self.version, labels={}, mentions=[])
+        verdict = self.adjusted(str(post.text), verdict)
         labels = {"conflict": verdict.conflict, **verdict.labels}
         named = []
         for judgement in verdict.judgements:

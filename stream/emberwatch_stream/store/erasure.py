@@ -2,23 +2,24 @@
 
 from sqlalchemy import ColumnElement, Connection, delete, select, update
 
-from emberwatch_stream.store import bulk
+from emberwatch_stream.store import bulk, traces
 from emberwatch_stream.store.schema import deletions, posts, rejects, reviews, seen
 
 _BLANK = {"text": None, "origin_id": None, "url": None, "author": None}
 _STEP = 5000
-_TELLING = 24
-"""A rejected record that shares this many characters with a text is taken for a copy of it."""
 
 
-def erase(connection: Connection, which: ColumnElement[bool]) -> int:
-    """Erase these posts for good, so that loading them again brings nothing back."""
-    found = connection.execute(select(posts.c.id, posts.c.text).where(which, ~posts.c.erased)).all()
+def erase(connection: Connection, which: ColumnElement[bool], author: str | None = None) -> int:
+    """Erase these posts for good, so that loading them again brings nothing back.
+
+    Rejected records that hold the name `author` go too. Follow the commit with `Database.scrub`.
+    """
+    query = select(*posts.c["id", "time", "topic", "text"]).where(which, ~posts.c.erased)
+    found = connection.execute(query).all()
     _blank(connection, [row.id for row in found], erased=True)
-    starts = {row.text[:_TELLING] for row in found if row.text}
-    for start in starts:
-        copies = rejects.c.excerpt.contains(start, autoescape=True)
-        connection.execute(update(rejects).where(copies).values(excerpt=""))
+    readable = [row for row in found if row.text]
+    traces.clear_rejects(connection, {row.text for row in readable}, author)
+    traces.clear_words(connection, readable)
     return len(found)
 
 

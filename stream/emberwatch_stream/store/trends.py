@@ -1,64 +1,64 @@
-"""Reading the counts back, by any periods, from the coarsest table that can answer."""
+"""Reading the counts back: when there were posts, about whom, and how many."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from sqlalchemy import Connection, func, select
 
-from emberwatch_stream.store.counts import DAY, HOUR, MINUTE, ROLLUPS
-from emberwatch_stream.store.schema import EVERYONE, counts, rollups
+from emberwatch_stream.periods import END_OF_TIME
+from emberwatch_stream.store.counts import DAY, MINUTE
+from emberwatch_stream.store.ranges import Facets, Integers, Selection, Sums
+from emberwatch_stream.store.schema import EVERYONE, rollups
+
+__all__ = ["Facets", "daily", "extent", "facet_values", "named_groups", "sums"]
 
 
-@dataclass(frozen=True)
-class Facets:
-    """Which posts to count. None is any; "" is those that carry no such value."""
-
-    region: str | None = None
-    source: str | None = None
-    lang: str | None = None
-
-
-def extent(connection: Connection) -> tuple[int, int] | None:
-    """From the first minute that has a post, up to the end of the last."""
-    column = counts.c
-    first, last = (
-        connection.scalar(select(bound(column.time)).where(column.group_id == EVERYONE))
-        for bound in (func.min, func.max)
+def extent(
+    connection: Connection, start: int = 0, end: int = END_OF_TIME
+) -> tuple[int, int] | None:
+    """From the first minute that has a post, up to the end of the last, within these bounds."""
+    column = rollups.c
+    minutes = select(column.time).filter_by(grain=MINUTE, facet="", group_id=EVERYONE, value="")
+    minutes = minutes.where(column.time > start - MINUTE, column.time < end).limit(1)
+    bounds = (
+        minutes.order_by(order).scalar_subquery() for order in (column.time, column.time.desc())
     )
-    return None if first is None or last is None else (first, last + MINUTE)
+    first, last = connection.execute(select(*bounds)).one()
+    return None if first is None else (first, last + MINUTE)
 
 
 def named_groups(connection: Connection) -> list[str]:
     """The groups that have ever been counted."""
-    column = rollups.c
-    daily = (column.grain == DAY, column.facet == "", column.group_id != EVERYONE)
-    return sorted(connection.scalars(select(column.group_id).where(*daily).distinct()))
+    return [group for group in _distinct(connection, "group_id", facet="") if group != EVERYONE]
+
+
+def facet_values(connection: Connection, group: str, facet: str, limit: int) -> list[str]:
+    """The first regions, sources or languages in which a group has ever been counted."""
+    return _distinct(connection, "value", limit, facet=facet, group_id=group)
 
 
 def sums(
-    connection: Connection,
-    group: str,
-    edges: NDArray[np.int64],
-    measures: Sequence[str],
-    facets: Facets,
-) -> NDArray[np.int64]:
+    connection: Connection, group: str, edges: Integers, measures: Sequence[str], facets: Facets
+) -> Integers:
     """A row of `measures` for each period between `edges`. `EVERYONE` gives the stream's totals."""
-    chosen = {name: value for name, value in asdict(facets).items() if value is not None}
-    grain = next((grain for grain in (DAY, HOUR) if not (edges % grain).any()), MINUTE)
-    facet, value = next(iter(chosen.items()), ("", ""))
-    if len(chosen) <= 1 and (grain, facet) in ROLLUPS:
-        table, chosen = rollups, {"grain": grain, "facet": facet, "value": value}
-    else:
-        table = counts
-    query = (
-        select(table.c.time, *table.c[tuple(measures)])
-        .filter_by(group_id=group, **chosen)
-        .where(table.c.time >= int(edges[0]), table.c.time < int(edges[-1]))
-    )
-    result = np.zeros((len(edges) - 1, len(measures)), dtype=np.int64)
-    for part in connection.execute(query).partitions(100_000):
-        rows = np.array(list(map(tuple, part)), dtype=np.int64)
-        np.add.at(result, edges.searchsorted(rows[:, 0], side="right") - 1, rows[:, 1:])
-    return result
+    return Selection([group], facets).sums(connection, edges, measures).dense(len(edges) - 1)
+
+
+def daily(
+    connection: Connection, selection: Selection, first: int, last: int, measures: Sequence[str]
+) -> Sums:
+    """The sums of each UTC day from `first` up to `last`, which count days since the epoch."""
+    found = selection.sums(connection, np.arange(first, last + 1) * DAY, measures)
+    return found._replace(period=found.period + first)
+
+
+def _distinct(
+    connection: Connection, name: str, limit: int | None = None, **fixed: str
+) -> list[str]:
+    """Hop along the key from one value to the next, since DISTINCT would read every day of each."""
+    column = rollups.c[name]
+    least = select(func.min(column).label("found")).filter_by(grain=DAY, **fixed)
+    hops = least.cte(recursive=True)
+    following = least.where(column > hops.c.found).correlate(hops).scalar_subquery()
+    hops = hops.union_all(select(following).where(hops.c.found.is_not(None)))
+    return list(connection.scalars(select(hops).where(hops.c.found.is_not(None)).limit(limit)))

@@ -1,0 +1,175 @@
+"""Counts by group and period, with shares and the level to expect."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Annotated, Any
+
+import numpy as np
+from fastapi import APIRouter, Query
+from pydantic import Field
+from sqlalchemy import Connection
+
+from emberwatch_service.api import pages
+from emberwatch_service.api.context import Context, Service
+from emberwatch_service.api.pages import Moment, Page, Reply, Row, Time
+from emberwatch_service.api.params import Cursored, Faceted, Format, Name, Window, group_id
+from emberwatch_service.api.usual import Usual, figures, share_of
+from emberwatch_stream.periods import Periods, iso
+from emberwatch_stream.store import trends
+from emberwatch_stream.store.counts import DAY, HOUR, MINUTE
+from emberwatch_stream.store.ranges import Integers, Selection
+from emberwatch_stream.store.schema import EVERYONE, MEASURES
+
+router = APIRouter(tags=["trends"])
+
+ROWS = 2500
+"""The most rows on a page, unless one period has more."""
+_READ = 20_000
+_SIGNALS = {"mentions": "posts", "hostile": "hostile", "conflict": "conflict"}
+_BAND = ("", "_low", "_high")
+
+
+class TrendQuery(Window, Faceted, Cursored):
+    group: list[Name] = Field([], max_length=20, description="Ids or names. None: all groups.")
+    every: Name = Field("1d", description="5m, 1h, 1d, 1w, 1mo, 1y and the like.")
+    format: Format = "json"
+
+
+class Trend(Reply):
+    """One group in one period. Fields that end in `_low` and `_high` are 95% bounds."""
+
+    time: Time
+    """The period's start."""
+    group: str
+    total: int
+    """All posts, whether or not they name a group."""
+    mentions: int
+    """Posts that name the group. The counts that follow are of these."""
+    hostile: int
+    positive: int
+    slurs: int
+    conflict: int
+    contact: int
+    negative_tone: int
+    positive_tone: int
+    violence: int
+    individual: int
+    superior: int
+    inferior: int
+    victim: int
+    aggressor: int
+    dangerous: int
+    mentions_share: float | None
+    """`mentions` over `total`."""
+    mentions_share_low: float | None
+    mentions_share_high: float | None
+    hostile_share: float | None
+    """`hostile` over `mentions`."""
+    hostile_share_low: float | None
+    hostile_share_high: float | None
+    conflict_share: float | None
+    """`conflict` over `mentions`."""
+    conflict_share_low: float | None
+    conflict_share_high: float | None
+    mentions_expected: float | None
+    """Null in the first three days, and when more than one of region, source and lang is set."""
+    mentions_expected_low: float | None
+    mentions_expected_high: float | None
+    hostile_expected: float | None
+    hostile_expected_low: float | None
+    hostile_expected_high: float | None
+    conflict_expected: float | None
+    conflict_expected_low: float | None
+    conflict_expected_high: float | None
+
+
+@router.get("/trends", response_model=Page[Trend], responses=pages.AS_CSV)
+def get_trends(context: Service, query: Annotated[TrendQuery, Query()]) -> Any:
+    """Rows in order of time. The first page holds the latest periods, and `next` earlier ones.
+
+    A group that was asked for has a row for each period with posts; others, where they are named.
+    """
+    start, end = query.bounds()
+    [before] = pages.position(query.cursor, tuple[Moment]) or [end]
+    with context.database.read() as connection:
+        table = _Table(context, connection, query)
+        if query.format == "csv":
+            return pages.spreadsheet("trends", list(Trend.model_fields), table.forward(start, end))
+        found = trends.extent(connection, start, min(end, before))
+        if found is None:
+            return {"items": []}
+        edges = table.edges(connection, *found, latest=True)
+        more = pages.cursor(int(edges[0])) if edges[0] > found[0] else None
+        return {"items": table.rows(connection, edges), "next": more}
+
+
+class _Table:
+    def __init__(self, context: Context, connection: Connection, query: TrendQuery) -> None:
+        self._database = context.database
+        self._every = Periods.parse(query.every, query.zone())
+        asked = sorted({group_id(connection, context.lexicon, word) for word in query.group})
+        self._asked = bool(asked)
+        self._groups = Selection(asked or trends.named_groups(connection), query.facets())
+        self._stream = replace(self._groups, groups=[EVERYONE])
+
+    def forward(self, start: int, end: int) -> Iterator[list[Row]]:
+        while True:
+            with self._database.read() as connection:
+                if not (found := trends.extent(connection, start, end)):
+                    return
+                edges = self.edges(connection, *found, latest=False)
+                rows = self.rows(connection, edges)
+            yield rows
+            start = int(edges[-1])
+
+    def edges(self, connection: Connection, start: int, end: int, latest: bool) -> Integers:
+        """As many periods, from one end, as a page can afford."""
+        length = self._every.usual_length
+        size = ROWS // len(self._groups.groups) if self._asked else ROWS
+        if latest:
+            edges = self._every.edges(max(start, end - size * length), end)[-size - 1 :]
+        else:
+            edges = self._every.edges(start, min(end, start + size * length))[: size + 1]
+        budget = _READ
+        if not self._asked:
+            # Which groups a period names is not known yet, but each takes a row or more to read.
+            grain = next(grain for grain in (DAY, HOUR, MINUTE) if not (edges % grain).any())
+            budget = min(_READ, ROWS * max(length // grain // 4, 1))
+        while len(edges) > 2 and not (
+            self._groups.fits(connection, edges, budget)
+            and self._stream.fits(connection, edges, _READ)
+        ):
+            size = (len(edges) + 1) // 3
+            edges = edges[-size - 1 :] if latest else edges[: size + 1]
+        return edges
+
+    def rows(self, connection: Connection, edges: Integers) -> list[Row]:
+        groups, size = self._groups.groups, len(edges) - 1
+        totals = self._stream.sums(connection, edges, ["posts"]).dense(size)[:, 0]
+        keys, period, amounts = self._groups.sums(connection, edges, MEASURES)
+        if self._asked:
+            table = np.zeros((size, len(groups), len(MEASURES)), dtype=np.int64)
+            table[period, keys] = amounts
+            period, keys = np.nonzero(np.broadcast_to(totals[:, np.newaxis], table.shape[:2]))
+            amounts = table[period, keys]
+        else:
+            order = np.lexsort((keys, period))
+            keys, period, amounts = keys[order], period[order], amounts[order]
+
+        times = {index: iso(edges[index], self._every.timezone) for index in set(period.tolist())}
+        columns: dict[str, Any] = {
+            "time": [times[index] for index in period.tolist()],
+            "group": [groups[key] for key in keys.tolist()],
+            "total": totals[period].tolist(),
+            **dict(zip(("mentions", *MEASURES[1:]), amounts.T.tolist(), strict=True)),
+        }
+        measures, total = list(_SIGNALS.values()), totals[period].astype(float)
+        usual = Usual.before(connection, self._groups, keys, edges[period], measures)
+        bands = usual.band(total[:, np.newaxis])
+        for place, (signal, measure) in enumerate(_SIGNALS.items()):
+            whole = total if signal == "mentions" else amounts[:, 0].astype(float)
+            shares = share_of(amounts[:, MEASURES.index(measure)].astype(float), whole)
+            for suffix, share, band in zip(_BAND, shares, bands, strict=True):
+                columns[f"{signal}_share{suffix}"] = figures(share, 9 if whole is total else 4)
+                columns[f"{signal}_expected{suffix}"] = figures(band[:, place], 2)
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
