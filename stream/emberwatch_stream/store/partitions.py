@@ -24,10 +24,9 @@ _ABANDONED = 600.0
 
 @dataclass(frozen=True)
 class Frontier:
-    """Everything before `closed` may be analysed. `drained`: no partition expects more of it."""
+    """Everything before `closed` may be analysed."""
 
     closed: int
-    drained: bool
 
 
 def every(connection: Connection) -> Sequence[Row[Any]]:
@@ -123,11 +122,11 @@ def frontier(
         # a stalled collector sends when it catches up is still analysed.
         end = last // 60 * 60 + 60
         if final:
-            return Frontier(min(end, int(now) // 60 * 60 + 60), drained=True)
+            return Frontier(min(end, int(now) // 60 * 60 + 60))
         if quiet_for >= max(lateness, SETTLE) and all(r.checked_at > now - 30 for r in kafka):
-            return Frontier(min(end, int(now - lateness) // 60 * 60), drained=True)
+            return Frontier(min(end, int(now - lateness) // 60 * 60))
     busy = [row for row in rows if row[:2] == HTTP and now - (row.arrived_at or 0) < SETTLE]
     marks = [row.watermark for row in kafka + busy] or [reached(rows)]
     if None in marks:
         return None
-    return Frontier(int(min(*marks, now) - lateness) // 60 * 60, drained=False)
+    return Frontier(int(min(*marks, now) - lateness) // 60 * 60)
