@@ -13,6 +13,7 @@ from contextlib import contextmanager
 import uvicorn
 
 from emberwatch_models.errors import UserError
+from emberwatch_service import console
 from emberwatch_service.api.app import create_app
 from emberwatch_service.api.context import Context
 from emberwatch_service.metrics import Metrics
@@ -78,7 +79,9 @@ class Service:
             made_up=made_up,
         )
         options = {"log_config": None, "access_log": False, "timeout_graceful_shutdown": 5}
-        self._server = _Server(uvicorn.Config(create_app(context), **options))  # type: ignore[arg-type]
+        app = create_app(context)
+        console.mount(app)
+        self._server = _Server(uvicorn.Config(app, **options))  # type: ignore[arg-type]
 
     def run(self, until_caught_up: bool = False) -> None:
         """Serve until SIGTERM or Ctrl-C, or until all that there is has been analysed."""

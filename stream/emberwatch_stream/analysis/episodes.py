@@ -13,7 +13,7 @@ from emberwatch_models.spikes import Change
 from emberwatch_stream.alerts import Alert, Event
 from emberwatch_stream.analysis import cases
 from emberwatch_stream.analysis.series import SAMPLE, Series
-from emberwatch_stream.store import alerts
+from emberwatch_stream.store import alerts, counts
 from emberwatch_stream.store.posts import StoredPost
 
 _FIRST_REVIEW = 300
@@ -30,6 +30,8 @@ class Episode(msgspec.Struct):
     """Every series that has joined, and since when it has been high."""
     spiking: list[str]
     groups: list[str]
+    usual_share: float = 0.0
+    """The lead's expected posts over the stream's, to bring the figures up to date."""
     review_at: int = 0
 
 
@@ -142,6 +144,8 @@ class Episodes:
         if change.series == episode.lead:
             figures = {"observed": change.observed, "expected": round(change.expected, 3)}
             episode.alert = replace(episode.alert, **figures)
+            volume = _volume(connection, change.since * self._tick, now)
+            episode.usual_share = change.expected / max(volume, 1)
         if change.kind != "close" or not episode.spiking:
             episode.review_at = now
 
@@ -178,11 +182,14 @@ class Episodes:
     def _review(self, connection: Connection, episode: Episode, now: int) -> None:
         """Read the posts again: calls to violence may begin with no rise in the counts."""
         alert, lead = episode.alert, Series.named(episode.lead)
-        if alert.topic is None and lead.subject != alert.group_id:
-            # Only a parent's series has spiked so far. Its expected level errs on the high side.
+        if alert.topic is None:
+            # While only a parent's series has spiked, its expected level errs on the high side.
             lead = lead._replace(subject=str(alert.group_id))
+        if episode.lead in episode.spiking or lead.name != episode.lead:
             own = self._subjects.posts(connection, [(lead, alert.started_at)], now)
-            alert = replace(alert, observed=len(own)) if len(own) < SAMPLE else alert
+            if len(own) < SAMPLE:
+                expected = episode.usual_share * _volume(connection, alert.started_at, now)
+                alert = replace(alert, observed=len(own), expected=round(expected, 3))
         members = [(lead, alert.started_at)]
         for name, since in episode.series.items():
             series = Series.named(name)
@@ -198,6 +205,10 @@ class Episodes:
             self.open.remove(episode)
         wait = min(max((now - alert.fired_at) // 2, _FIRST_REVIEW), _SLOWEST_REVIEW)
         episode.review_at = now + -(-wait // self._tick) * self._tick
+
+
+def _volume(connection: Connection, start: int, end: int) -> int:
+    return sum(posts for _, posts in counts.totals(connection, counts.MINUTE, start, end))
 
 
 def _rank(series: Series) -> tuple[bool, bool]:

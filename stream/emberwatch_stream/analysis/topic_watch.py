@@ -48,6 +48,7 @@ class TopicWatch:
         else:
             self._tracker = Tracker(first_id=self._notes.first_id)
             self._detector = Detector(SLICE, budget)
+        self._lexicon = lexicon
         subjects = TopicSubjects(lexicon)
         self._episodes = Episodes(subjects, SLICE, self._notes.episodes, self._notes.kept)
 
@@ -119,7 +120,7 @@ class TopicWatch:
             elapsed = 0
             for topic in found.topics:
                 part = fitted.topics.setdefault(topic.id, SliceTopic())
-                part.words = topic.words
+                part.words = self._without_slurs(topic.words)
                 part.typical = [rows[index].id for index in topic.typical[:_TYPICAL]]
             _tally(connection, fitted, rows, found.assigned)
             ids = [row.id for row in rows]
@@ -127,6 +128,12 @@ class TopicWatch:
             fitted.events += [(event.topic, event.kind, event.other) for event in found.events]
             fitted.size += len(rows)
         return fitted if fitted.size else None
+
+    def _without_slurs(self, words: Sequence[tuple[str, float]]) -> list[tuple[str, float]]:
+        """A topic's words are shown on dashboards and in lists, where nothing is blurred."""
+        named = self._lexicon.scan([word for word, _ in words]).mentions
+        slurs = {index for index, found in named.items() if any(one.slur for one in found)}
+        return [pair for index, pair in enumerate(words) if index not in slurs]
 
 
 def _during(start: int, end: int) -> tuple[Any, ...]:
