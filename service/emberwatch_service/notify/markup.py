@@ -38,7 +38,7 @@ class Markup:
         return self.code_form.format(self.in_code(_tame(words)) or "…")
 
     def link(self, url: str, words: str) -> str:
-        address = self.in_url(quote(url, safe=":/?#&=%+,;"))
+        address = self.in_url(quote(url, safe=":/?#&=%+,;[]"))
         return self.link_form.format(url=address, words=self.text(words))
 
 
