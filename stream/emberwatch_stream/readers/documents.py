@@ -76,10 +76,11 @@ class Document:
         """Step through an envelope. Any other object is one bad record."""
         self._at += 1
         context: dict[str, object] = {}
-        is_envelope = False
+        is_envelope = has_text = False
         while self._inside("}"):
             key = self._scalar()
             opener = self._next_char()
+            has_text = has_text or key == "text"
             if key in ENVELOPE_KEYS and opener in ("[", "{"):
                 is_envelope = True
                 for piece in self._value(depth):
@@ -88,7 +89,7 @@ class Document:
                 value = self._scalar()
                 if key in ("id", "name", "type"):
                     context[str(key)] = value
-        if not is_envelope:
+        if has_text or not is_envelope:
             yield fault
 
     def _scalar(self) -> object:

@@ -85,7 +85,7 @@ def test_a_decompression_bomb_is_refused_in_little_memory(tmp_path):
 BAD_RECORDS = {
     "too large": json.dumps({"text": 'x"]}' * 3_000_000, "time": TEN}).encode(),
     "too deep": b'{"text": "a", "extra": ' + b"[" * 5000 + b"]" * 5000 + b"}",
-    "not JSON": b'{"text": oops, "tags": ["]"]}',
+    "not JSON": b'{"text": oops, "tags": ["]"], "comments": []}',
     "not UTF-8": b'{"text": "\xff", "time": 1709287200}',
 }
 
