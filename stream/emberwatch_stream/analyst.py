@@ -87,6 +87,7 @@ class Analyst:
     def watch_topics(self, *, final: bool = False) -> bool:
         """Take one step over the slices that spikes have passed, or preview the open one."""
         with self._watch(TopicWatch) as (epoch, watch):
+            self._redact(epoch, watch)
             with self.database.read() as connection:
                 closed = checkpoints.cursor(connection, checkpoints.SPIKES)
                 if closed < watch.cursor + SLICE:
@@ -167,6 +168,15 @@ class Analyst:
                 watch = kind(connection, self._lexicon, self._rules)
         yield epoch, watch
         self._watches[kind] = (epoch, watch)
+
+    def _redact(self, epoch: int | None, watch: TopicWatch) -> None:
+        with self.database.read() as connection:
+            if not watch.owes_erasure(connection):
+                return
+        with self.lease.write(epoch) as connection:
+            watch.redact(connection)
+            checkpoints.save(connection, checkpoints.TOPICS, *watch.checkpoint())
+        self.database.scrub()
 
     def _preview(self, epoch: int | None, watch: TopicWatch, closed: int, final: bool) -> None:
         last, at = self._previewed

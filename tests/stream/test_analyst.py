@@ -8,7 +8,7 @@ from emberwatch_stream import ingest
 from emberwatch_stream.store import erasure, schema, topics
 from emberwatch_stream.store.database import Database
 from emberwatch_stream.store.lease import LeaseLostError
-from tests.rigs.world import DAY, HOUR, MINUTE, START, World, burst, everyday
+from tests.rigs.world import DAY, HOUR, MINUTE, START, World, burst, everyday, post
 
 NOON = START + DAY + 12 * HOUR
 END = NOON + 8 * HOUR + 30 * MINUTE
@@ -137,3 +137,17 @@ def test_texts_expire_by_the_time_since_they_were_stored(database):
     assert world.analyst.expire_texts()
     assert set(world.rows(schema.posts, "text", "url", "author", "origin_id")) == {(None,) * 4}
     assert (world.counts(), world.rows(schema.seen)) == (counts, [])
+
+
+def test_a_word_that_only_an_erased_post_used_leaves_the_tracker(database):
+    world = World(database)
+    world.live([*POSTS, post("Татары zanzibarqux кафе", NOON, id="secret")], END)
+
+    def kept():
+        return any(b"zanzibarqux" in state for (state,) in world.rows(schema.checkpoints, "state"))
+
+    assert kept()
+    with database.write() as connection:
+        assert erasure.erase(connection, schema.posts.c.origin_id == "secret") == 1
+    world.analyse(END)
+    assert not kept()

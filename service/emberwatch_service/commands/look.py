@@ -4,7 +4,6 @@ import time
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from datetime import datetime, tzinfo
 from typing import Any
 
 import numpy as np
@@ -66,12 +65,11 @@ def _trends(connection: Connection, flags: Namespace, settings: Settings) -> Ite
     every = periods.Periods.parse(flags.every, timezone)
     known = stored_trends.named_groups(connection)
     groups = [_group(word, known, settings) for word in flags.group or ()] or known
-    start, end = stored_trends.extent(connection) or (0, 0)
-    start = max(start, _moment(flags.since, timezone) or start)
-    end = min(end, _moment(flags.until, timezone) or end)
-    if start >= end:
+    start = periods.moment(flags.since, timezone) if flags.since else 0
+    end = periods.moment(flags.until, timezone) if flags.until else periods.END_OF_TIME
+    if not (extent := stored_trends.extent(connection, start, end)):
         return
-    edges = every.edges(start, end)
+    edges = every.edges(*extent)
     facets = stored_trends.Facets(
         flags.region and region_id(flags.region), flags.source, flags.lang
     )
@@ -95,13 +93,3 @@ def _group(word: str, known: list[str], settings: Settings) -> str:
     if group := Lexicon.load(settings.dictionary).lookup(word):
         return group
     raise UserError(f"{word!r} names no group: `emberwatch groups` lists them")
-
-
-def _moment(text: str | None, timezone: tzinfo) -> int | None:
-    if text is None:
-        return None
-    try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        raise UserError(f"{text!r} is not an ISO 8601 time, such as 2026-03-01") from None
-    return int(moment.replace(tzinfo=moment.tzinfo or timezone).timestamp())

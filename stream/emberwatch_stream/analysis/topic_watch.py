@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, Row, func, select, tuple_, update
+from sqlalchemy import Connection, Row, delete, func, select, tuple_, update
 
 from emberwatch_models.lexicon import Lexicon
 from emberwatch_models.spikes import Change, Detector
@@ -87,6 +87,14 @@ class TopicWatch:
         ):
             return None
         return self._fit(connection, Tracker.restore(self._tracker.dump()), self.cursor, closed)
+
+    def owes_erasure(self, connection: Connection) -> bool:
+        return connection.execute(select(schema.erased_words).limit(1)).first() is not None
+
+    def redact(self, connection: Connection) -> None:
+        """Drop from the tracker the words that only erased posts used."""
+        owed = connection.execute(delete(schema.erased_words).returning(schema.erased_words))
+        self._tracker.redact({row.hash: row.posts for row in owed})
 
     def checkpoint(self) -> tuple[int, Notes, bytes]:
         tracker = self._tracker.dump()

@@ -44,7 +44,8 @@ function draw(periods, step, width, { label, format, pick, readout }) {
     );
   }
   const hourly = end - start <= 2 * 86400e3;
-  const stride = Math.max(Math.ceil((hourly ? 60 : 110) / slot), hourly ? 1 : Math.ceil(86400e3 / step));
+  const unit = hourly ? 1 : Math.ceil(86400e3 / step);
+  const stride = unit * Math.ceil((hourly ? 60 : 110) / slot / unit);
   for (let time = start; x(time) < width - (hourly ? 36 : 80); time += stride * step) {
     grid.push(svg("text", { x: x(time), y: HEIGHT - 6 }, hourly ? clock(time) : day(time)));
   }

@@ -1,6 +1,6 @@
 // The pieces that pages share.
 
-import { get, link } from "./api.js";
+import { get, link, session } from "./api.js";
 import { button, h, nodes } from "./dom.js";
 import { groupName, number, percent, regionName, t, topicName, when } from "./words.js";
 
@@ -77,6 +77,8 @@ export function alertRow(alert) {
     alert.words.length > 0 && chips(alert.words.slice(0, 6)));
 }
 
+const narrowest = (ids) => ids.filter((id) => !session.groups.get(id)?.children.some((child) => ids.includes(child)));
+
 export const topicRow = (topic) =>
   h("a.topic", { href: link("topics", topic.topic) },
     h("div.line", {},
@@ -84,4 +86,4 @@ export const topicRow = (topic) =>
       topic.hostile_share >= 0.05 && badge(`${percent(topic.hostile_share)} ${t("is.hostile")}`, "hostile"),
       topic.muted && badge(t("muted"))),
     h("div.quiet", {}, `${t("posts")}: ${number(topic.posts)} · `,
-      topic.groups.slice(0, 3).map(({ group }) => groupName(group)).join(", ")));
+      narrowest(topic.groups.map(({ group }) => group)).slice(0, 3).map(groupName).join(", ")));

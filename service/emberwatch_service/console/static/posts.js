@@ -6,6 +6,8 @@ import { badge, card, choices, groupLink, paged } from "./parts.js";
 import { groupName, regionName, t, when } from "./words.js";
 
 const ATTITUDES = ["hostile", "neutral", "positive"];
+// A text is veiled even when it only may be hostile.
+const DOUBTFUL = 0.3;
 
 export function marked(text, mentions) {
   // Spans count code points, and JavaScript's strings do not.
@@ -36,7 +38,7 @@ export const mentionBadges = (mention) =>
 
 export function postCard(post, view = {}) {
   const redraw = (changes, changed = post) => node.replaceWith(postCard(changed, { ...view, ...changes }));
-  const harsh = view.harsh || post.mentions.some((m) => m.attitude === "hostile" || m.slur || m.violence >= 0.5);
+  const harsh = view.harsh || post.mentions.some((m) => m.hostile >= DOUBTFUL || m.slur || m.violence >= 0.5);
   const text = post.text == null ? h("p.quiet", {}, t("gone")) : marked(post.text, post.mentions);
   const place = [when(post.time), post.source, post.region && regionName(post.region)].filter(Boolean);
   const editable = canAct() && post.text != null;
