@@ -1,12 +1,27 @@
 """Lemmas and segments for each language. A language's dictionary loads on its first word."""
 
+import re
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
 _RUSSIAN_FUNCTION_WORDS = frozenset({"PREP", "CONJ", "PRCL", "NPRO", "INTJ", "NUMR", "Apro"})
+_NOUN_ENDING = re.compile("(?:ами|ах|ом|ой|[ауы])$")
 # Forms that the English dictionary reads as another word, or does not reduce.
-_ENGLISH_LEMMAS = {"media": "media", "aids": "aids", "united": "united", "poles": "pole"}
+_ENGLISH_LEMMAS = {word: word for word in ("aids", "athens", "media", "united", "wales")} | {
+    f"{word}s": word
+    for word in (
+        "azeri",
+        "hazara",
+        "hutu",
+        "israeli",
+        "pole",
+        "rohingya",
+        "somali",
+        "tutsi",
+        "yazidi",
+    )
+}
 
 
 @lru_cache(maxsize=200_000)
@@ -33,7 +48,14 @@ def _russian_lemma(word: str) -> str:
     best = _russian().parse(word)[0]
     if best.tag.grammemes & _RUSSIAN_FUNCTION_WORDS:
         return ""
-    return str(best.normal_form).replace("ё", "е")
+    found = str(best.normal_form)
+    # Outside its dictionary the analyser guesses, and differently for each case of a new name.
+    if not best.is_known:
+        if len(word) <= 4:
+            found = word  # an abbreviation: БПЛА
+        elif best.tag.POS == "NOUN" and not word.endswith("ов"):
+            found = _NOUN_ENDING.sub("", word)
+    return found.replace("ё", "е")
 
 
 def _english_lemma(word: str) -> str:

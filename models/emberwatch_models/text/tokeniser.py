@@ -21,7 +21,7 @@ _NOISE = re.compile(
     | (?<![a-z0-9._+-])[a-z0-9._+-]+@[a-z0-9-]+\.[a-z.]+
     | @[\w-]+(?:\.[a-z0-9]+)*
     | (?<![a-z0-9])/?u/[\w-]+
-    | \[(?:id|club|public)\d+\|[^\]]{0,40}\]?   # a VK reply opens with the other user's name
+    | \[(?:id|club|public)\d+\|(?:[^\]]{0,40}\]|\w*) # a VK reply opens with the other user's name
     | \[[%(han)s]{1,4}\]                        # Weibo writes emoji as [允悲]
     | </?[a-z]{1,10}/?>
     | (?<![a-z])[a-z]*n['’]t\b | ['’](?:s|re|ve|ll|d|m)\b

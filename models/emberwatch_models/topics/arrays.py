@@ -32,7 +32,7 @@ def largest(values: Floats | Ints, count: int) -> Ints:
     """Indices of the largest values, largest first. Ties go to the lower index on every CPU."""
     if len(values) <= 4 * count or count == 0:
         return (-values).argsort(kind="stable")[:count]
-    near = (values >= np.partition(values, -count)[-count]).nonzero()[0]
+    near: Ints = (values >= np.partition(values, -count)[-count]).nonzero()[0]
     return near[(-values[near]).argsort(kind="stable")[:count]]
 
 

@@ -11,7 +11,8 @@ from xxhash import xxh3_64_intdigest
 from emberwatch_models.text import words
 from emberwatch_models.topics.records import Document
 
-_BREAK = re.compile(r"\n\s*|[.!?|] +|[。！？]")
+_LINES = re.compile(r"\n\s*")
+_SENTENCES = re.compile(r"\n\s*|[.!?|] +|[。！？]")
 _EDGE = 3  # passages at either end of a post that may be boilerplate
 _REPEATS = 4
 _REMEMBERED = 4000
@@ -35,10 +36,12 @@ class Boilerplate:
         framed: dict[int, tuple[list[Words], list[int]]] = {}
         for document in documents:
             text = document.text
-            if _BREAK.search(text) is None:
+            # Among posts from nowhere in particular, a recurring sentence is more likely a story.
+            parts = (_SENTENCES if document.source else _LINES).split(text)
+            if len(parts) == 1:
                 posts.append(tuple(words(text)))
                 continue
-            passages = [found for part in _BREAK.split(text) if (found := tuple(words(part)))]
+            passages = [found for part in parts if (found := tuple(words(part)))]
             post = tuple(chain.from_iterable(passages))
             if len(passages) > 1:
                 framed[len(posts)] = passages, self._learn(document.source, passages, post)

@@ -1,17 +1,19 @@
 """One slice's posts as arrays of word ids, over a vocabulary that learns and forgets."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, compress, count, filterfalse
 
 import numpy as np
 from numba import njit
+from xxhash import xxh3_64_intdigest
 
 from emberwatch_models.topics.arrays import Flags, Floats, Ints, largest, offsets_of
 
 # A long post is known by its opening words, weighted by how often the whole post uses them.
 _BAG_WORDS = 60
 _HALF_LIFE = 720  # slices: a month of hours
+_RECENT_POSTS = 3000
 _BACKGROUND_WORDS = 20_000
 _BACKGROUND_TOTAL = 1_000_000
 # Until much has been read, every word is taken to be rarer than it has looked.
@@ -23,6 +25,7 @@ class Corpus:
     """The distinct posts of a slice: reposts count once."""
 
     distinct: Ints  # per document: its post here, or -1 if it has no words
+    reposted: Flags  # per post: it was in a recent slice too
     times: Floats
     token_offsets: Ints  # every word of each post, in order
     tokens: Ints
@@ -41,6 +44,7 @@ class Vocabulary:
     words: list[str] = field(default_factory=list)
     uses: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
     total: float = 0.0  # includes the uses of forgotten words
+    recent: dict[int, None] = field(default_factory=dict)  # hashes of posts, oldest first
 
     def __post_init__(self) -> None:
         self._ids = dict(zip(self.words, count()))
@@ -67,8 +71,23 @@ class Vocabulary:
         size = int(offsets[-1])
         self.total += size
         return Corpus(
-            distinct, first_times[:-1], token_offsets, tokens, offsets, bags[:size], repeats[:size]
+            distinct,
+            self._recognise(places),
+            first_times[:-1],
+            token_offsets,
+            tokens,
+            offsets,
+            bags[:size],
+            repeats[:size],
         )
+
+    def _recognise(self, posts: Iterable[tuple[str, ...]]) -> Flags:
+        hashes = [xxh3_64_intdigest(" ".join(post).encode()) for post in posts]
+        known = np.fromiter(map(self.recent.__contains__, hashes), np.bool_)
+        self.recent.update(dict.fromkeys(hashes[-_RECENT_POSTS:]))
+        if len(self.recent) > 1.5 * _RECENT_POSTS:
+            self.recent = dict.fromkeys(list(self.recent)[-_RECENT_POSTS:])
+        return known
 
     def rarity(self, words: Ints) -> Floats:
         """One over the chance of each word in a post of no particular topic."""
@@ -86,7 +105,7 @@ class Vocabulary:
             self.words = list(compress(self.words, kept.tolist()))
             self.uses = self.uses[kept]
             self.__post_init__()
-        return kept.cumsum(dtype=np.int32) - 1
+        return np.cumsum(kept, dtype=np.int32) - 1
 
 
 @njit(cache=True, nogil=True)

@@ -49,9 +49,9 @@ def sweep(
 ) -> None:
     """Draws the topic of every unit of the posts from `start` up to `stop`.
 
-    A unit whose topic is -1 is not yet counted. `density` holds, by topic, the rows a - 1, b - 1
-    and -log B(a, b) of a Beta density over time. `random` is a generator's one word of state,
-    and `work` is four rows of scratch by topic.
+    A unit whose topic is -1 is not yet counted, and gets any topic to start from. `density`
+    holds, by topic, the rows a - 1, b - 1 and -log B(a, b) of a Beta density over time. `random`
+    is a generator's one word of state, and `work` is four rows of scratch by topic.
     """
     offsets, tokens, times, reach, unit_offsets = text
     words, sizes, units = totals
@@ -88,8 +88,10 @@ def sweep(
                             total += chances[k]
                         # Knuth's 64-bit congruential generator; its top bits are the good ones.
                         state = state * 6364136223846793005 + 1442695040888963407
-                        total *= ((state >> 11) & (2**53 - 1)) * 2.0**-53
-                        topic = 0
+                        dice = ((state >> 11) & (2**53 - 1)) * 2.0**-53
+                        topic, total = (
+                            (0, total * dice) if topic >= 0 else (int(dice * topics), -1.0)
+                        )
                         while topic < topics - 1 and total >= chances[topic]:
                             total -= chances[topic]
                             topic += 1

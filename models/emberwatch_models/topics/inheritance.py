@@ -18,6 +18,8 @@ from emberwatch_models.topics.counts import Counts
 from emberwatch_models.topics.fit import PROFILE_PRIOR, Fit
 
 _BETA = 0.005
+# Alpha is 50 / K, but no more than at the paper's K: a larger one drowns a short post's words.
+_MOST_ALPHA = 1.0
 _SWEEPS = 100
 _DECAY = 0.6
 _WINDOW = 4
@@ -59,7 +61,8 @@ class Inheritance:
         totals = gibbs.Totals(
             word_prior.copy(),
             past_sizes + _BETA * np.count_nonzero(used),
-            50 / topics + (np.zeros(topics) if self.name == "olda" else past_units),
+            min(50 / topics, _MOST_ALPHA)
+            + (np.zeros(topics) if self.name == "olda" else past_units),
         )
         reach = 0 if self.name == "olda" else _REACH
         text = gibbs.text_of(
@@ -98,7 +101,7 @@ class Inheritance:
         jobs = [(*span, random.integers(2**63, size=1)) for span in pairwise(cuts)]
         topic_of = np.full(units, -1, np.int16)
         winners = np.empty(len(text.times), np.int64)
-        density = np.zeros((3, self.topics))
+        density: Floats = np.zeros((3, self.topics))
 
         def run(job: tuple[int, int, Ints]) -> gibbs.Totals:
             start, stop, state = job
@@ -114,10 +117,8 @@ class Inheritance:
             return moments
 
         for done in range(1, _SWEEPS + 1):
-            if shards == 1 or done == 1:
-                # The first sweep is in one piece, so that all shards mean the same by a topic.
-                work = np.empty((4, self.topics))
-                gibbs.sweep(text, 0, len(winners), topic_of, totals, density, jobs[0][2], work)
+            if shards == 1:
+                run(jobs[0])
             else:
                 results = on_all_cores(run, jobs)
                 for whole, parts in zip(totals, zip(*results, strict=True), strict=True):

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from emberwatch_models.topics.records import Event
@@ -46,6 +47,10 @@ class Ledger:
     def end(self, keys: list[int]) -> list[Event]:
         return [Event("end", self.stories.pop(key).id) for key in keys if key in self.stories]
 
+    def redact(self, erased: Callable[[str], bool]) -> None:
+        for story in self.stories.values():
+            story.signature = {word: p for word, p in story.signature.items() if not erased(word)}
+
     def observe(self, topics: list[tuple[int, Signature, int]]) -> list[Event]:
         """Takes the key, words and number of distinct posts of each topic of a slice."""
         events = []
@@ -65,7 +70,7 @@ class Ledger:
 
         by_lead = defaultdict(list)
         for story in self.stories.values():
-            by_lead[next(iter(story.signature))].append(story)
+            by_lead[next(iter(story.signature), "")].append(story)
         for key, signature, posts, former in newcomers:
             relatives = (story for word in signature for story in by_lead.get(word, ()))
             gap, parent = min(

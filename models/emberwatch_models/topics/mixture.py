@@ -12,17 +12,21 @@ from emberwatch_models.topics.arrays import Flags, Floats, Ints, largest, owners
 from emberwatch_models.topics.corpus import Corpus, Vocabulary
 from emberwatch_models.topics.counts import Counts
 from emberwatch_models.topics.fit import PROFILE_PRIOR, Fit
-from emberwatch_models.topics.search import Search, room_for
+from emberwatch_models.topics.search import Search, bursting, room_for
 from emberwatch_models.topics.table import Table, held_by_topic
 from emberwatch_models.topics.table_kernels import NONE, Posts, Sizes
 
-_FEW_POSTS = 12  # fewer than this get no full search
-_FULL_VOICE = 20.0  # a longer post has no more say than one of this many words
+_FEW_POSTS = 12  # fewer than this are never forced into a set number of topics
+_MERGE_AFTER_POSTS = 150
+_FULL_VOICE = 8.0  # a longer post has no more say than one of this many words
 
-# A candidate is shown as a topic once it has this many posts that are not all one text.
+# A candidate is shown as a topic once it has three posts (less a little fading) that share words
+# often enough: three with two words in common, or four with one. Any two of its posts must share
+# about half a word on average, yet not nearly all their words, as near copies of one text do.
+_BIRTH_PAIRS = 11
 _BIRTH_POSTS = 2.5
-_MOST_OVERLAP = 0.75
-_LEAST_SHARED = 0.0
+_MOST_OVERLAP = 0.85
+_LEAST_SHARED = 0.45
 
 _HALF_LIFE = 168  # slices: a week of hours
 _PATIENCE = 336  # slices without a post, after which a topic ends
@@ -44,82 +48,88 @@ class Mixture:
     last_seen: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
     shown: Flags = field(default_factory=lambda: np.zeros(0, np.bool_))
     next_key: int = 0
+    merged_at: int = 0
+    unmerged_posts: int = 0
 
     def fit(
         self, corpus: Corpus, vocabulary: Vocabulary, now: int, random: np.random.Generator
     ) -> Fit:
         """Sorts a slice's posts into topics, and keeps the counts as the next slice's prior."""
-        inherited = len(self.keys)
-        thorough = len(corpus) >= _FEW_POSTS
+        fixed = self.topics is not None and len(corpus) >= max(_FEW_POSTS, 2 * self.topics)
+        bursts = bursting(corpus, vocabulary)
+        self.unmerged_posts += len(corpus)
+        merging = fixed or len(bursts) > 0 or self.unmerged_posts >= _MERGE_AFTER_POSTS
+
         # A handful of posts needs only the counts of its own words, however much is remembered.
-        in_play = np.full(len(vocabulary.words), thorough)
+        in_play = np.full(len(vocabulary.words), merging)
         in_play[corpus.words] = True
         words = in_play.nonzero()[0].astype(np.int32)
         local = np.empty(len(in_play), np.int32)
         local[words] = np.arange(len(words))
         taken = in_play.take(self.counts.words)
         prior, idle = self.counts[taken.nonzero()[0]], self.counts[~taken]
-
-        posts = Posts(
-            corpus.offsets, local[corpus.words], _emphasis(corpus), np.full(len(corpus), NONE)
-        )
+        unsorted = np.full(len(corpus), NONE)
         table = Table(
-            posts,
+            Posts(corpus.offsets, local[corpus.words], _emphasis(corpus), unsorted),
             vocabulary.rarity(words),
             Counts(local[prior.words], prior.topics, prior.counts),
             Sizes(*self.sizes),
-            room_for(len(corpus), self.topics),
+            room_for(len(corpus), self.topics if fixed else None),
         )
-        fixed = self.topics is not None and len(corpus) >= max(_FEW_POSTS, 2 * self.topics)
-        search = Search(table, inherited, random, self.topics if fixed else None)
-        if thorough:
-            uses = np.bincount(corpus.words, minlength=len(words))
-            search.explore(
-                np.maximum(vocabulary.uses - uses, 0) / max(vocabulary.total - len(corpus.words), 1)
-            )
-        else:
-            search.settle()
+        recent = (self.last_seen > self.merged_at).nonzero()[0]
+        search = Search(table, len(self.keys), recent, random, self.topics if fixed else None)
+        search.run(local[bursts], merging)
+        if merging:
+            self.unmerged_posts, self.merged_at = 0, now
 
-        added = table.slots - inherited
-        self.keys = np.concatenate([self.keys, self.next_key + np.arange(added)])
-        self.next_key += added
-        self.shown = np.concatenate([self.shown, np.zeros(added, np.bool_)])
-        self.last_seen = np.concatenate([self.last_seen, np.full(added, now)])
-        self.sizes = np.array(table.sizes)
-        for gone, into in search.merged:
-            self.shown[into] |= self.shown[gone]
-            self.last_seen[into] = max(self.last_seen[into], self.last_seen[gone])
-        members = table.members()
-        self.last_seen[members > 0] = now
+        # A repost of something from an earlier slice has a topic, but teaches it nothing.
+        topic_of, active = table.posts.topic.copy(), table.members() > 0
+        reposts = corpus.reposted.nonzero()[0]
+        table.place(reposts, np.full(len(reposts), NONE))
         found = table.counts()
         self.counts = Counts.join([idle, Counts(words[found.words], found.topics, found.counts)])
+        self._take_sizes(table.sizes, search.merged)
+        self.last_seen[active] = now
 
-        active = self.counts[(members > 0).take(self.counts.topics).nonzero()[0]]
-        ended = self._show(active, members, fixed, now)
+        counts = self.counts[active.take(self.counts.topics).nonzero()[0]]
+        ended = self._show(counts, active, fixed, now)
         fit = Fit(
-            np.append(np.where(self.shown, self.keys, NONE), NONE)[posts.topic],
-            self._profiles(active, corpus, posts.topic, members),
+            np.append(np.where(self.shown, self.keys, NONE), NONE)[topic_of],
+            self._profiles(counts, corpus, table),
             [(int(self.keys[gone]), int(self.keys[into])) for gone, into in search.merged],
             self.keys[ended].tolist(),
         )
         self._keep((self.sizes[0] > 0) & ~ended)
         return fit
 
-    def _show(self, active: Counts, members: Ints, fixed: bool, now: int) -> Flags:
+    def _take_sizes(self, sizes: Sizes, merged: list[tuple[int, int]]) -> None:
+        added = len(sizes.posts) - len(self.keys)
+        self.sizes = np.array(sizes)
+        self.keys = np.concatenate([self.keys, self.next_key + np.arange(added)])
+        self.next_key += added
+        self.shown = np.concatenate([self.shown, np.zeros(added, np.bool_)])
+        self.last_seen = np.concatenate([self.last_seen, np.zeros(added, np.int64)])
+        for gone, into in merged:
+            self.shown[into] |= self.shown[gone]
+            self.shown[gone] = False  # a new candidate may have taken the slot
+            self.last_seen[into] = max(self.last_seen[into], self.last_seen[gone])
+
+    def _show(self, counts: Counts, active: Flags, fixed: bool, now: int) -> Flags:
         """Promotes the candidates that have become stories. Returns those that must make room."""
         posts, words, _ = self.sizes
-        ready = members > 0
+        ready = active.copy()
         if not fixed:
+            # Ordered pairs of posts, once for each word that they share.
             pairs = np.bincount(
-                active.topics, active.counts * np.maximum(active.counts - 1, 0), len(posts)
+                counts.topics, counts.counts * np.maximum(counts.counts - 1, 0), len(posts)
             )
             ready &= (posts >= _BIRTH_POSTS) & (pairs <= _MOST_OVERLAP * words * (posts - 1))
-            ready &= pairs >= _LEAST_SHARED * posts * (posts - 1)
+            ready &= pairs >= np.maximum(_LEAST_SHARED * posts * (posts - 1), _BIRTH_PAIRS)
         wanted = (self.shown | ready) & (posts > 0)
         limit = self.topics or _MOST_TOPICS
         ended = np.zeros(len(posts), np.bool_)
         if np.count_nonzero(wanted) > limit:
-            rank = self._vigour(now) + (1e9 * (members > 0) if fixed else 0)
+            rank = self._vigour(now) + (1e9 * active if fixed else 0)
             best = largest(np.where(wanted, rank, -1), limit)
             wanted = np.isin(np.arange(len(posts)), best)
             ended = self.shown & ~wanted & (posts > 0)
@@ -127,19 +137,22 @@ class Mixture:
         return ended
 
     def _vigour(self, now: int) -> Floats:
+        """Which topics are worth keeping when there is no room for all."""
         vigour: Floats = self.sizes[0] / (1 + (now - self.last_seen) / 4)
         return vigour
 
-    def _profiles(self, active: Counts, corpus: Corpus, topic_of: Ints, members: Ints) -> Counts:
+    def _profiles(self, active: Counts, corpus: Corpus, table: Table) -> Counts:
         """Each shown topic's words in this slice, steadied by a few posts' worth of its past."""
         active = active[self.shown[active.topics]]
-        past = self.sizes[0] - members
+        past = self.sizes[0] - table.members()
         fade = PROFILE_PRIOR / np.maximum(past, PROFILE_PRIOR)
-        topics = topic_of[owners_of(corpus.offsets)].astype(np.int32)
+        topics = table.posts.topic[owners_of(corpus.offsets)].astype(np.int32)
         present = Counts(corpus.words, topics, np.ones(len(topics), np.float32))
         present = present[np.append(self.shown & (fade < 1), False)[topics]]
         # `active` holds past and present, so the present is topped up by what the fading takes.
         blend = Counts.join([active.scaled(fade), present.scaled(1 - fade)]).summed()
+        # A word that just one of its posts has used describes that post, and not the topic.
+        blend = blend[active.summed().counts > 1]
         return Counts(blend.words, self.keys[blend.topics], blend.counts)
 
     def age(self, slices: int, now: int) -> list[int]:
@@ -181,7 +194,7 @@ class Mixture:
 
 def _emphasis(corpus: Corpus) -> Floats:
     """The say of each word of each post: more if repeated, less if the post is long."""
-    emphasis = np.minimum(corpus.repeats, 3) ** np.float32(1.0)
+    emphasis = np.minimum(corpus.repeats, 3)
     voice = np.add.reduceat(emphasis, corpus.offsets[:-1])
     damping = np.minimum(1, _FULL_VOICE / voice)
     scaled: Floats = emphasis * damping.repeat(np.diff(corpus.offsets))

@@ -29,8 +29,13 @@ def portray(fit: Fit, corpus: Corpus, vocabulary: Vocabulary) -> tuple[list[Port
     spread = np.zeros(len(vocabulary.words), np.float32)
     portraits = []
     for key, profile in fit.profiles.by_topic():
+        # A word that just one post has used must not stay on show if that post is erased.
+        profile = profile[vocabulary.uses[profile.words] > 1]
+        if not len(profile.words):
+            continue
         # Frequent in the topic, and not frequent everywhere.
-        salience = profile.counts * np.log(vocabulary.rarity(profile.words) / 3 + 1)
+        lift = profile.counts / profile.counts.sum() * vocabulary.rarity(profile.words)
+        salience = profile.counts * np.log1p(lift)
         best = largest(salience, _WORDS)
         leading, weights = profile.words[best], salience[best] / salience[best].sum()
 

@@ -1,5 +1,7 @@
 """The default model's working state for one slice: which post is in which topic, and the counts."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from emberwatch_models.topics import table_kernels as kernels
@@ -7,12 +9,20 @@ from emberwatch_models.topics.arrays import Floats, Ints, offsets_of, on_all_cor
 from emberwatch_models.topics.counts import Counts
 from emberwatch_models.topics.table_kernels import NEW, NONE, Cells, Posts, Rows, Sizes
 
-# More posts than this are drawn a block at a time, on all cores, against the counts as the block
+# Topics are found on this many posts of a slice, drawn one by one.
+SAMPLE = 20_000
+# More than that are drawn a block at a time, on all cores, against the counts as the block
 # found them. Blocks and their parts are fixed, so the result does not depend on the cores.
-_SERIAL = 20_000
-_BLOCK = 8192
-_PART = 1024
+_BLOCK = 4096
+_PART = 512
 _PARTNERS = 3
+
+
+class Comparison(NamedTuple):
+    pairs: Ints  # two slots a row, the lower first
+    cosines: Floats  # by pair
+    gains: Floats  # by pair: the evidence that merging it would gain
+    evidence: Floats  # by slot
 
 
 class Table:
@@ -51,24 +61,29 @@ class Table:
 
     def weigh(self) -> None:
         """Gives more say to the words that keep to few topics."""
-        kernels.weigh(self.cells)
+        words = self.sizes.words
+        kernels.weigh(self.cells, np.square(words / max(words.sum(), 1)).sum())
 
     def place(self, chosen: Ints, targets: Ints) -> None:
         kernels.place(self.posts, self.cells, self.sizes, chosen, targets)
 
-    def sweep(self, chosen: Ints, dice: Floats, temperature: float, novelty: float) -> None:
+    def sweep(
+        self, chosen: Ints, dice: Floats, temperature: float, novelty: float, overlap: float
+    ) -> None:
         """Draws the topic of each chosen post anew."""
 
         def draw(part: slice | Ints, commit: bool = False) -> Ints:
             posts = chosen[part]
             drawn = np.empty(len(posts), np.int64)
             width = max(self.slots, 64)
-            scratch = np.zeros((5, width)), np.empty(width, np.int32)
+            scratch = np.zeros((6, width)), np.empty(width, np.int32)
             state = self.posts, self.cells, self.sizes
-            kernels.sweep(*state, posts, dice[part], temperature, novelty, commit, drawn, *scratch)
+            kernels.sweep(
+                *state, posts, dice[part], temperature, novelty, overlap, commit, drawn, *scratch
+            )
             return drawn
 
-        if len(chosen) <= _SERIAL:
+        if len(chosen) <= SAMPLE:
             draw(slice(None), commit=True)
             return
         for start in range(0, len(chosen), _BLOCK):
@@ -78,9 +93,8 @@ class Table:
             # Posts that found no topic go one by one, so that they can find each other.
             draw(start + (drawn == NEW).nonzero()[0], commit=True)
 
-    def pairs(self, chosen: Ints) -> tuple[Ints, Floats, Floats]:
-        """Pairs of a chosen topic and one like it, the evidence that pooling each pair would
-        gain, and the evidence for every topic as it is."""
+    def compare(self, chosen: Ints) -> Comparison:
+        """Pairs each chosen topic with the few most like it."""
         counts = self.counts()
         counts = counts[counts.topics.astype(np.int16).argsort(kind="stable")]
         offsets = offsets_of(np.bincount(counts.topics, minlength=self.slots))
@@ -89,17 +103,20 @@ class Table:
         squares = np.square(counts.counts * salience[counts.words])
         norms = np.sqrt(np.bincount(counts.topics, squares, self.slots))
         partners = np.empty((len(chosen), _PARTNERS), np.int64)
-        kernels.nearest(self.cells, rows, salience, norms, chosen, partners, np.zeros(self.slots))
+        cosines, scratch = np.empty(partners.shape), np.zeros(self.slots)
+        kernels.nearest(self.cells, rows, salience, norms, chosen, partners, cosines, scratch)
 
         first, second = chosen.repeat(_PARTNERS), partners.ravel()
         keys = np.minimum(first, second) * self.slots + np.maximum(first, second)
-        pairs = np.column_stack(np.divmod(np.unique(keys[second != NONE]), self.slots))
+        keys, places = np.unique(keys[second != NONE], return_index=True)
+        pairs = np.column_stack(np.divmod(keys, self.slots))
         apart, together = np.empty(self.slots), np.empty(len(pairs))
         scratch = np.zeros(len(salience))
         singles = np.arange(self.slots).reshape(-1, 1)
         kernels.evidence(self.cells, self.sizes, rows, singles, apart, scratch)
         kernels.evidence(self.cells, self.sizes, rows, pairs, together, scratch)
-        return pairs, together - apart[pairs].sum(axis=1), apart
+        gains = together - apart[pairs].sum(axis=1)
+        return Comparison(pairs, cosines.ravel()[second != NONE][places], gains, apart)
 
     def merge(self, into: Ints) -> None:
         """Moves every topic, prior and posts, to the slot that `into` gives for it."""
@@ -110,7 +127,9 @@ class Table:
         moved = Counts(moved.words, into[moved.topics].astype(np.int32), moved.counts).summed()
         counts = Counts.join([counts[~moving], moved])
         self._fill(counts, self.cells.weight)
-        posts, words = (np.bincount(into, size, self.slots) for size in self.sizes[:2])
+        posts, words = (
+            np.bincount(into, size, self.slots).astype(float) for size in self.sizes[:2]
+        )
         self.sizes = Sizes(posts, words, held_by_topic(counts, self.slots))
         self.posts.topic[:] = np.append(into, NONE)[self.posts.topic]
 

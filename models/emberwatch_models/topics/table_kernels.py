@@ -10,18 +10,17 @@ from emberwatch_models.topics.arrays import Floats, Ints
 
 # A topic's word distribution is a Pitman-Yor predictive that falls back on the stream's own
 # word frequencies: each word gives up DISCOUNT of its first use, and the background also gets
-# CONCENTRATION words plus BACKGROUND words for each word of the topic.
+# _CONCENTRATION words plus _BACKGROUND words for each word of the topic.
 DISCOUNT = 0.8
-CONCENTRATION = 50.0
-BACKGROUND = 0.5
-# Large topics attract posts, but less than in proportion, or one would gather all small talk.
-POPULARITY = 1.0
-WA = 1.0
-WB = 10.0
-_GONE = 1e-3
+_CONCENTRATION = 50.0
+_BACKGROUND = 0.3
+# Size attracts posts only up to about this many, or one topic would swallow the rest.
+_POPULAR = 100.0
+_GONE = 1e-3  # a count below this is rounding error
 
 NONE = -1
-NEW = -2
+NEW = -2  # as a draw: the post would start a topic
+NEVER = -1e4  # as the score of a new topic: a post that shares no word with any topic gets none
 
 
 class Posts(NamedTuple):
@@ -60,14 +59,30 @@ class Sizes(NamedTuple):
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _held(count: float) -> float:
-    return count - DISCOUNT if count > 1 else count * (1 - DISCOUNT)
+    return max(count - DISCOUNT, count * (1 - DISCOUNT))
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _fallback(words: float, held: float) -> tuple[float, float]:
     """One over a topic's background mass, and the log of the background's share in the topic."""
-    mass = CONCENTRATION + words * (1 + BACKGROUND) - held
+    mass = _CONCENTRATION + words * (1 + _BACKGROUND) - held
     return 1 / mass, math.log(mass / (mass + held))
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _log(value: float) -> float:
+    """The logarithm to within 0.006, read off a float's exponent and mantissa.
+
+    A sweep takes one for every topic of every word, where the exact one was the main cost.
+    """
+    bits = np.float32(value).view(np.int32)
+    fraction = (bits & 0x7FFFFF) * 2.0**-23
+    return float((bits * 2.0**-23 - 127 + 0.3466 * fraction * (1 - fraction)) * math.log(2))
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _prior(posts: float) -> float:
+    return math.log(posts / (1 + posts / _POPULAR))
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -114,6 +129,7 @@ def sweep(
     dice: Floats,
     temperature: float,
     novelty: float,
+    overlap: float,
     commit: bool,
     drawn: Ints,
     work: Floats,
@@ -122,12 +138,15 @@ def sweep(
     """Draws a topic for each chosen post, given all the other posts. Writes them to `drawn`.
 
     A post weighs only the topics that share a word with it, against a new topic whose score is
-    `novelty`. Without `commit` nothing else changes, so threads can share the counts.
-    `work` (five zeroed rows) and `rivals` are scratch, as long as the topics and any post.
+    `novelty`. It must have `overlap` of its content in common with a topic's average post, or
+    unrelated posts would chain into one topic, a stray word at a time.
+
+    Without `commit` nothing else changes, so threads can share the counts. `work` (six zeroed
+    rows) and `rivals` are scratch, as long as the topics and any post.
     """
     offsets, words, emphasis, topic_of = posts
     starts, ends, topics, counts, rarity, weight = cells
-    scores, scale, share, prior = work[0], work[1], work[2], work[3]
+    scores, scale, share, prior, common, mine = work[0], work[1], work[2], work[3], work[4], work[5]
     vacant = 0
     for index in range(len(chosen)):
         post = chosen[index]
@@ -135,17 +154,22 @@ def sweep(
         first, last = offsets[post], offsets[post + 1]
 
         found = 0
-        length = own_held = 0.0
+        length = own_held = content = own_common = 0.0
         for token in range(first, last):
             word = words[token]
             say = weight[word] * emphasis[token]
             length += say
-            for cell in range(starts[word], ends[word]):
-                topic = topics[cell]
+            rare = rarity[word]
+            telling = say * _log(rare)
+            content += telling
+            # Unsigned indices spare the check for negative ones.
+            for cell in range(np.uint64(starts[word]), np.uint64(ends[word])):
+                topic = np.uint32(topics[cell])
                 count = counts[cell] + 0.0
                 if topic == own:
+                    own_common += telling * (count - 1)
                     own_held += _held(count) - _held(count - 1)
-                    work[4, token - first] = _held(count - 1) * rarity[word]
+                    mine[token - first] = _held(count - 1) * rare
                     continue
                 if scores[topic] == 0:
                     rivals[found] = topic
@@ -154,12 +178,16 @@ def sweep(
                         scale[topic], share[topic] = _fallback(
                             sizes.words[topic], sizes.held[topic]
                         )
-                        prior[topic] = POPULARITY * math.log(sizes.posts[topic])
-                lift = np.float32(1 + _held(count) * scale[topic] * rarity[word])
-                scores[topic] += say * math.log(lift) + 1e-9
+                        prior[topic] = _prior(sizes.posts[topic])
+                common[topic] += telling * count
+                lift = 1 + _held(count) * scale[topic] * rare
+                scores[topic] += say * _log(lift) + 1e-9
         for rival in range(found):
             topic = rivals[rival]
             scores[topic] += length * share[topic] + prior[topic]
+            if common[topic] < overlap * content * sizes.posts[topic]:
+                scores[topic] = 2 * NEVER
+            common[topic] = 0
 
         # Its own topic is judged as if the post were not in it.
         alone = own >= 0 and sizes.posts[own] < 1 + _GONE
@@ -169,10 +197,10 @@ def sweep(
             )
             score = 0.0
             for token in range(first, last):
-                lift = np.float32(1 + work[4, token - first] * own_scale)
-                score += weight[words[token]] * emphasis[token] * math.log(lift)
-            if score > 0:
-                prior_own = POPULARITY * math.log(sizes.posts[own] - 1)
+                lift = 1 + mine[token - first] * own_scale
+                score += weight[words[token]] * emphasis[token] * _log(lift)
+            if score > 0 and own_common >= overlap * content * (sizes.posts[own] - 1):
+                prior_own = _prior(sizes.posts[own] - 1)
                 scores[own] = score + length * own_share + prior_own
                 rivals[found] = own
                 found += 1
@@ -194,7 +222,9 @@ def sweep(
             if left < 0 and target == NEW:
                 target = rivals[rival]
 
-        if target == NEW and alone:
+        if target == NEW and novelty <= NEVER:
+            target = NONE
+        elif target == NEW and alone:
             target = own
         elif target == NEW and commit:
             while vacant < len(sizes.posts) and sizes.posts[vacant] > _GONE:
@@ -212,8 +242,11 @@ def sweep(
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def weigh(cells: Cells) -> None:
-    """Sets each word's weight from the chance that two posts with it share a topic."""
+def weigh(cells: Cells, chance: float) -> None:
+    """Sets each word's weight from how often two posts with it share a topic, beyond `chance`.
+
+    A word seen too little to tell is taken to do so one time in ten.
+    """
     for word in range(len(cells.ends)):
         uses = pairs = 0.0
         for cell in range(cells.starts[word], cells.ends[word]):
@@ -222,12 +255,20 @@ def weigh(cells: Cells) -> None:
             if count > 1:
                 pairs += count * (count - 1)
         possible = uses * (uses - 1) if uses > 1 else 0.0
-        cells.weight[word] = 2 * math.sqrt((pairs + WA) / (possible + WB))
+        excess = pairs - chance * possible if pairs > chance * possible else 0.0
+        cells.weight[word] = 2 * math.sqrt((excess + 1) / (possible + 10))
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def nearest(
-    cells: Cells, rows: Rows, salience: Floats, norms: Floats, chosen: Ints, out: Ints, work: Floats
+    cells: Cells,
+    rows: Rows,
+    salience: Floats,
+    norms: Floats,
+    chosen: Ints,
+    out: Ints,
+    cosines: Floats,
+    work: Floats,
 ) -> None:
     """Finds the topics most like each chosen one, by the cosine of counts times `salience`."""
     offsets, words, counts = rows
@@ -247,7 +288,7 @@ def nearest(
             for other in range(len(work)):
                 if work[other] > best * norms[other]:
                     partner, best = other, work[other] / norms[other]
-            out[index, rank] = partner
+            out[index, rank], cosines[index, rank] = partner, best / norms[topic]
             if partner != NONE:
                 work[partner] = 0
         for other in range(len(work)):

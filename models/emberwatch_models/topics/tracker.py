@@ -1,9 +1,10 @@
 """The tracker: cleans a slice of posts, fits a model to it, and keeps the topics' ids."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+from xxhash import xxh3_64_intdigest
 
 from emberwatch_models.errors import UserError
 from emberwatch_models.topics.corpus import Corpus
@@ -21,6 +22,11 @@ _PAPER_TOPICS = 50
 # Ageing passes over all that is remembered, so small slices share one pass.
 _AGE_AFTER_SLICES = 24
 _AGE_AFTER_POSTS = 200
+
+
+def word_hash(word: str) -> int:
+    """Names a word to `Tracker.redact` without spelling it. It fits a signed 64-bit column."""
+    return xxh3_64_intdigest(word.encode()) >> 1
 
 
 class Tracker:
@@ -107,10 +113,29 @@ class Tracker:
         slices = state.now - state.aged_at
         state.aged_at, state.unaged_posts = state.now, 0
         ended = model.age(slices, state.now)
-        needed = np.bincount(model.counts.words, minlength=len(state.vocabulary.words)) > 0
-        new_ids = state.vocabulary.forget(slices, needed)
-        model.counts = replace(model.counts, words=new_ids[model.counts.words])
+        self._forget_words(slices)
         return state.ledger.end(ended)
+
+    def _forget_words(self, slices: int) -> None:
+        model, vocabulary = self._model, self._state.vocabulary
+        needed = np.bincount(model.counts.words, minlength=len(vocabulary.words)) > 0
+        new_ids = vocabulary.forget(slices, needed)
+        model.counts = replace(model.counts, words=new_ids[model.counts.words])
+
+    def redact(self, erased: Mapping[int, int]) -> None:
+        """Forgets the words that only erased posts used.
+
+        `erased` maps the `word_hash` of each word of those posts to how many of them used it.
+        """
+        model, vocabulary = self._model, self._state.vocabulary
+        lost = np.array([erased.get(word_hash(word), 0) for word in vocabulary.words], np.float32)
+        vocabulary.uses = np.maximum(vocabulary.uses - lost, 0)
+        gone = (lost > 0) & (vocabulary.uses <= 0.5)
+        vocabulary.uses[gone] = 0
+        model.counts = model.counts[~gone[model.counts.words]]
+        self._forget_words(0)
+        known = set(vocabulary.words)
+        self._state.ledger.redact(lambda word: word not in known and word_hash(word) in erased)
 
     def dump(self) -> bytes:
         """All that `restore` needs to go on. It holds words and counts, but no text."""
