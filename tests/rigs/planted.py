@@ -11,7 +11,7 @@ PEOPLES = {"market": ("armenians", "armenian"), "school": ("tatars", "tatar")}
 
 
 def planted(documents=240, *, dated=True, named=True, length=16, windows=4, seed=0):
-    """Document d is about `THEMES[d % 4]`: its words are "market0", "market1"... and "common0"..."""
+    """Document d is about `THEMES[d % 4]`, in words such as "market0" and "common7"."""
     chance = np.random.default_rng(seed)
     skew = 1 / np.arange(3, 23)
     texts, groups = [], []

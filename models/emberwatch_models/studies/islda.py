@@ -1,0 +1,51 @@
+"""Interval semi-supervised LDA (Bodrunova, Koltsov, Koltsova, Nikolenko, Shimorina 2013).
+
+Each of the most named groups gets an interval of topics, and its names may fall in no other.
+The Dirichlet priors are fitted by EM rather than sampled, so that it scales as ARTM does.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from emberwatch_models.studies import em
+from emberwatch_models.studies.corpus import Corpus
+from emberwatch_models.studies.model import Fit, Options, Unsuited, usual_topics
+
+_ALPHA, _BETA = 0.02, 0.005
+_FEWEST_USES = 5
+
+
+def fit(corpus: Corpus, options: Options) -> Fit:
+    topics = options.topics or usual_topics(corpus)
+    names: dict[str, list[int]] = {}
+    for word, (group, kind) in corpus.ethnic.items():
+        if kind == "people" and group in corpus.groups:
+            names.setdefault(group, []).append(word)
+    groups = sorted(g for g, words in names.items() if corpus.holders[words].sum() >= _FEWEST_USES)
+    if not groups or topics < 2:
+        raise Unsuited(
+            f"islda needs two topics or more, and a group that {_FEWEST_USES} posts name: "
+            "try --model artm"
+        )
+    sizes = np.array([corpus.holders[names[group]].sum() for group in groups])
+    owners = em.apportion(sizes, min(topics // 2, int(sizes.sum()) // _FEWEST_USES))
+
+    # Kind 0 is any word that is not pinned.
+    kinds = np.zeros(len(corpus.words), np.int32)
+    added = np.full((len(groups) + 1, topics), -np.float32(len(corpus.tokens)) * 1e3)
+    added[0] = _BETA
+    founders = [np.diff(corpus.offsets).nonzero()[0]] * topics
+    for owner in set(owners):
+        words = names[groups[owner]]
+        kinds[words] = owner + 1
+        holding = np.diff(corpus.counts[:, words].indptr).nonzero()[0]
+        for topic in np.flatnonzero(np.equal(owners, owner)):
+            added[owner + 1, topic], founders[topic] = _BETA, holding
+    rules = em.Regularisers(em.Modality(kinds, added, np.zeros(topics)), np.full(topics, _ALPHA))
+    found = em.train(corpus, options, topics, rules, founders=founders)
+    return replace(
+        found,
+        labels={topic: groups[owner] for topic, owner in enumerate(owners)},
+        settings={**found.settings, "pinned_topics": len(owners), "alpha": _ALPHA, "beta": _BETA},
+    )
