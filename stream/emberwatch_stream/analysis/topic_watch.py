@@ -19,8 +19,10 @@ from emberwatch_stream.store.posts import LIKELY
 from emberwatch_stream.store.schema import mentions, posts
 from emberwatch_stream.store.topics import SLICE, FittedSlice, SliceTopic
 
-_PART = 10_000
+_PART = 20_000
 """A slice is fitted this many posts at a time, which bounds memory however busy the hour."""
+_PREVIEWED = 5000
+"""An open slice is fitted again and again, so only until it has this many posts."""
 _STEP = 168
 _TYPICAL = 5
 _READABLE = posts.c.text.is_not(None)
@@ -83,7 +85,7 @@ class TopicWatch:
     def preview(self, connection: Connection, closed: int) -> FittedSlice | None:
         """What the open slice looks like so far. The tracker learns nothing from it."""
         if connection.scalar(
-            select(posts.c.id).where(*_during(self.cursor, closed)).offset(_PART).limit(1)
+            select(posts.c.id).where(*_during(self.cursor, closed)).offset(_PREVIEWED).limit(1)
         ):
             return None
         return self._fit(connection, Tracker.restore(self._tracker.dump()), self.cursor, closed)
