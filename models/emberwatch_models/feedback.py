@@ -111,8 +111,7 @@ def learn(
     no model has ever learned from the examples that it or its successor is tested on.
     """
     # A text that was pasted twice must not be learned once and tested once.
-    first = {(e.text, e.place): e for e in reversed(examples)}
-    examples = [e for e in examples if first[e.text, e.place] is e]
+    examples = list({(example.text, example.place): example for example in examples}.values())
     split = max(len(examples) - min(len(examples) // 3, _MOST_TESTED), 0)
     older, known = examples[:split], {example.text for example in examples[:split]}
     newer = [example for example in examples[split:] if example.text not in known]

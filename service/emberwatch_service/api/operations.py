@@ -26,7 +26,7 @@ VERSION = version("emberwatch")
 
 class Health(Reply):
     ok: bool
-    problems: list[str] = []
+    problems: list[str]
 
 
 class Partition(Reply):
@@ -82,7 +82,7 @@ class Route(Reply):
 @probes.get("/healthz")
 async def alive() -> Health:
     """The process answers. Needs no token."""
-    return Health(ok=True)
+    return Health(ok=True, problems=[])
 
 
 @probes.get("/readyz", responses={503: {"model": Health}})
@@ -137,7 +137,7 @@ def list_rejects(context: Service, query: Annotated[Paged, Query()]) -> Any:
 
 @router.get("/routes", response_model=Page[Route])
 def list_routes(context: Service) -> Any:
-    """How delivery stands on each route. Routes are set only in the settings, and URLs are secret."""
+    """How delivery stands. Only the settings can set a route, or show its URL."""
     with context.database.read() as connection:
         rows = [msgspec.structs.asdict(state) for state in outbox.states(connection)]
     times = ("waiting_since", "retry_at", "delivered_at")

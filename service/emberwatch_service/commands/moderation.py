@@ -20,16 +20,16 @@ def tokens(flags: Namespace, settings: Settings) -> None:
         raise UserError("--act goes with --add NAME")
     now, made = time.time(), None
     # A token made in a new database, by a slip in --db, would leave the real one open.
-    with closing(Database.open(settings.db, create=False)) as database:
-        with database.write() as connection:
-            if flags.revoke is not None:
-                stored_tokens.revoke(connection, flags.revoke)
-                actions.record(connection, now, actions.LOCAL, "revoke", f"token:{flags.revoke}")
-            if flags.add is not None:
-                made = stored_tokens.add(connection, flags.add, flags.act, now)
-                target = f"token:{flags.add}"
-                actions.record(connection, now, actions.LOCAL, "add", target, can_act=flags.act)
-            stored = stored_tokens.every(connection)
+    database = Database.open(settings.db, create=False)
+    with closing(database), database.write() as connection:
+        if flags.revoke is not None:
+            stored_tokens.revoke(connection, flags.revoke)
+            actions.record(connection, now, actions.LOCAL, "revoke", f"token:{flags.revoke}")
+        if flags.add is not None:
+            made = stored_tokens.add(connection, flags.add, flags.act, now)
+            target = f"token:{flags.add}"
+            actions.record(connection, now, actions.LOCAL, "add", target, can_act=flags.act)
+        stored = stored_tokens.every(connection)
     if made:
         if flags.json:
             output.json_lines([{"name": flags.add, "can_act": flags.act, "token": made}])

@@ -25,7 +25,7 @@ class Search:
     attitude: str | None = None
     label: str | None = None
     topic: int | None = None
-    facets: Facets = Facets()
+    facets: Facets
     start: int = 0
     end: int = END_OF_TIME
     words: str = ""

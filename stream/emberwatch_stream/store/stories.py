@@ -72,8 +72,7 @@ def slices(connection: Connection, topic: int, start: int, end: int) -> Sequence
 def words_at(connection: Connection, topic: int, times: Collection[int]) -> dict[int, Any]:
     column = topic_slices.c
     where = (column.topic == topic, bulk.among(connection, column.time, times))
-    rows = connection.execute(select(column.time, column.words).where(*where))
-    return {time: words for time, words in rows}
+    return dict(connection.execute(select(column.time, column.words).where(*where)).all())
 
 
 def groups(

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, Row, Select, func, select, update
-from xxhash import xxh3_64_intdigest
 
 from emberwatch_models.text import words
+from emberwatch_models.topics import word_hash
 from emberwatch_stream.store import alerts, bulk, schema
 from emberwatch_stream.store.counts import DAY, HOUR
 from emberwatch_stream.store.schema import mentions, outbox, posts, rejects, topic_slices, topics
@@ -48,7 +48,7 @@ def clear_words(connection: Connection, erased: Sequence[Row[Any]]) -> None:
     if not uses:
         return
     # The tracker's own vocabulary is the analyst's to change, so it is told by hash.
-    hashed = [(xxh3_64_intdigest(word.encode()) >> 1, count) for word, count in uses.items()]
+    hashed = [(word_hash(word), count) for word, count in uses.items()]
     bulk.insert(connection, schema.erased_words, hashed, add=("posts",))
     for topic, time in _topics_touched(connection, erased, bags).items():
         _clear_topic(connection, topic, time, set(uses))
