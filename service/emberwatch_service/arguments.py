@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, ArgumentTypeError
 from typing import Any
 
+from emberwatch_models.studies.registry import MODELS
 from emberwatch_stream.readers import add_read_flags
 
 
@@ -84,6 +85,20 @@ def build_parser() -> ArgumentParser:
     sub = command("spikes", "tools:spikes", summary, "file", "--false-alerts")
     sub.add_argument("--every", help="the width of a bucket, such as 5m (read from the file)")
 
+    summary = "write a report on an archive: files, or a period of the database"
+    sub = command("study", "study:study", summary, "--db", *models)
+    sub.add_argument("--out", required=True, metavar="DIR", help="the folder to write to")
+    choices: dict[str, Any] = {"choices": MODELS, "metavar": "M"}
+    sub.add_argument("--model", **choices, help=f"one of {', '.join(MODELS)} (artm)")
+    sub.add_argument("--language", choices=("en", "ru"), help="of the report (en)")
+    sub.add_argument("--repeat", metavar="FILE", help="take the settings from a study.json")
+    _add_study_flags(sub)
+    summary = "measure the topic models of a study side by side"
+    sub = command("compare-models", "study:compare", summary, "--db", *models)
+    sub.add_argument("--model", dest="models", action="append", **choices, help="repeatable (all)")
+    sub.add_argument("--runs", type=_positive, default=2, metavar="N", help="seeds to try (2)")
+    _add_study_flags(sub)
+
     summary = "send a test message to each route, or to those named"
     sub = command("test-webhook", "webhooks:test", summary, "--db", "--webhook")
     sub.add_argument("names", nargs="*", metavar="ROUTE")
@@ -96,6 +111,29 @@ def build_parser() -> ArgumentParser:
     summary = "export moderators' corrections as training data"
     command("corrections", "moderation:corrections", summary, "--db")
     return parser
+
+
+def _add_study_flags(sub: ArgumentParser) -> None:
+    sub.add_argument("files", nargs="*", metavar="FILE", help="without any, the database is read")
+    sub.add_argument("--topics", type=_positive, metavar="K", help="(suited to the archive)")
+    sub.add_argument("--seed", type=int, metavar="S", help="(0)")
+    sub.add_argument(
+        "--two-stage",
+        action="store_const",
+        const=True,
+        help="model again the posts that touch the ethnic topics",
+    )
+    sub.add_argument(
+        "--seed-word",
+        dest="seed_words",
+        action="append",
+        metavar="WORD",
+        help="lean toward this word; repeatable (the names of peoples)",
+    )
+    sub.add_argument("--every", help="the period, such as 1d, 1w or 1mo (suited to the archive)")
+    for bound in ("since", "until"):
+        sub.add_argument(f"--{bound}", metavar="TIME", help="an ISO 8601 date or time")
+    add_read_flags(sub)
 
 
 def _positive(value: str) -> int:

@@ -1,0 +1,196 @@
+"""Gathers judged posts, part by part, into an archive in which each counts once."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import IO, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
+
+from emberwatch_models.lexicon import Lexicon
+from emberwatch_models.studies.building import worth_modelling
+from emberwatch_models.studies.corpus import Corpus, encode
+from emberwatch_models.text import words
+from emberwatch_models.topics.arrays import Ints, offsets_of
+from emberwatch_stream.posts import Post, Rejected
+from emberwatch_stream.store.posts import LIKELY
+from emberwatch_stream.store.schema import MEASURES
+from emberwatch_stream.study.archive import Archive, Pairs
+from emberwatch_stream.study.plan import Plan
+from emberwatch_stream.study.timeline import Timeline
+
+_ALWAYS = ("posts", "hostile", "positive", "slurs", "conflict")
+_FIELDS = ("key", "time", "edited", "wording", "region", "length", "size")
+_MOST_REJECTS = 10_000
+
+
+class Said(NamedTuple):
+    """What a post says of a group that it names. The labels include the post's own."""
+
+    group: str
+    attitude: str
+    slur: bool
+    labels: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some posts, tokenised over a vocabulary of their own, so that threads can make them."""
+
+    posts: Sequence[Post]
+    said: Mapping[int, Sequence[Said]]
+    words: list[str]
+    offsets: Ints
+    tokens: Ints
+    wordings: list[int]
+
+    @classmethod
+    def of(cls, posts: Sequence[Post], said: Mapping[int, Sequence[Said]]) -> "Part":
+        worded = [words(post.text) for post in posts]
+        wordings = [xxh3_64_intdigest(" ".join(each).encode()) >> 1 for each in worded]
+        return cls(posts, said, *encode(worded), wordings)
+
+
+class Collector:
+    def __init__(self, lexicon: Lexicon, plan: Plan, spool: IO[bytes]) -> None:
+        self._lexicon, self._plan, self._spool = lexicon, plan, spool
+        self._words: dict[str, int] = {}
+        self._regions = {"": -1}
+        self._tokens = [np.zeros(0, np.int32)]
+        self._rows = [np.zeros((0, len(_FIELDS)), np.int64)]
+        self._pairs: list[tuple[int, str, bool, int]] = []
+        self._labels = set(_ALWAYS)
+        self._count = 0
+        self.deleted: list[int] = []
+        self.rejects: list[Rejected] = []
+        self.tally: Counter[str] = Counter()
+
+    def reject(self, record: Rejected) -> None:
+        self.tally["rejected"] += 1
+        if len(self.rejects) < _MOST_REJECTS:
+            self.rejects.append(record)
+
+    def add(self, part: Part) -> None:
+        ids = [self._words.setdefault(word, len(self._words)) for word in part.words]
+        self._tokens.append(np.array(ids, np.int32)[part.tokens])
+        stored = [f"{post.id}\0{post.text}".encode() for post in part.posts]
+        self._spool.writelines(stored)
+        regions = self._regions
+        columns = (
+            [post.key for post in part.posts],
+            [post.time for post in part.posts],
+            [post.edited for post in part.posts],
+            part.wordings,
+            [regions.setdefault(post.region, len(regions) - 1) for post in part.posts],
+            np.diff(part.offsets),
+            [len(each) for each in stored],
+        )
+        self._rows.append(np.array(columns, np.int64).T)
+        for index, said in part.said.items():
+            self._pairs += [(self._count + index, *pair) for pair in self._rolled_up(said)]
+        self._count += len(part.posts)
+
+    def _rolled_up(self, said: Sequence[Said]) -> Iterable[tuple[str, bool, int]]:
+        """Each group and its parents, with a bit for each measure that holds."""
+        bits: dict[str, int] = {}
+        for group, attitude, slur, labels in said:
+            self._labels.update(labels)
+            held = {"posts", attitude, "slurs" if slur else ""}
+            held.update(label for label, chance in labels.items() if chance >= LIKELY)
+            own = sum(1 << bit for bit, name in enumerate(MEASURES) if name in held)
+            for counted in (group, *self._lexicon.ancestors(group)):
+                bits[counted] = bits.get(counted, 0) | own
+        named = {each.group for each in said}
+        return [(group, group in named, own) for group, own in bits.items()]
+
+    def finish(self) -> Archive:
+        rows = dict(zip(_FIELDS, np.concatenate(self._rows).T, strict=True))
+        self._rows.clear()
+        kept = self._counted(rows)
+        times = rows["time"][kept]
+        timeline = Timeline.over(times, self._plan)
+        periods = timeline.place(times)
+        self.tally["undated"] = int((periods < 0).sum())
+        groups, measures, pairs = self._pairs_of(kept)
+
+        # Reposts count toward every figure, but a model sees their words once.
+        _, first, documents = np.unique(rows["wording"][kept], True, True)
+        named = pairs.direct & (first[documents[pairs.posts]] == pairs.posts)
+        cells = (documents[pairs.posts[named]], pairs.groups[named])
+        mentions = csr_array((np.ones(len(cells[0]), np.float32), cells), (len(first), len(groups)))
+        corpus = replace(
+            self._corpus(rows["length"], kept[first]),
+            times=np.where(periods >= 0, times, 0)[first],
+            windows=periods[first],
+            groups=groups,
+            mentions=mentions,
+        )
+
+        names = np.array(list(self._regions)[1:], object)
+        used = np.unique(rows["region"][kept])
+        used = used[used >= 0][np.argsort(names[used[used >= 0]])]
+        places = np.full(len(names) + 1, -1)
+        places[used] = np.arange(len(used))
+        region_of, ends = places[rows["region"][kept]], rows["size"].cumsum()
+        return Archive(
+            corpus=corpus,
+            timeline=timeline,
+            groups=groups,
+            regions=names[used].tolist(),
+            measures=measures,
+            pairs=pairs,
+            times=times,
+            periods=periods,
+            region_of=region_of,
+            documents=documents,
+            extents=np.stack([ends - rows["size"], ends], axis=1)[kept],
+            spool=self._spool,
+            total=len(kept),
+            period_totals=np.bincount(periods[periods >= 0], minlength=len(timeline)),
+            region_totals=np.bincount(region_of[region_of >= 0], minlength=len(used)),
+            tally={name: amount for name, amount in sorted(self.tally.items()) if amount},
+            rejects=self.rejects,
+            digest=xxh3_64_hexdigest(np.stack([times, rows["wording"][kept]]).tobytes()),
+        )
+
+    def _counted(self, rows: Mapping[str, Ints]) -> Ints:
+        """The latest edit of each post that was not deleted, in order of time."""
+        keys, minutes = rows["key"], rows["time"] // 60
+        order = np.lexsort((-rows["edited"], minutes, keys))
+        new = np.ones(len(order), np.bool_)
+        new[1:] = (np.diff(keys[order]) != 0) | (np.diff(minutes[order]) != 0)
+        distinct = order[new]
+        kept = distinct[~np.isin(keys[distinct], self.deleted)]
+        self.tally["duplicates"] = len(order) - len(distinct)
+        self.tally["deleted"] = len(distinct) - len(kept)
+        return kept[np.lexsort((keys[kept], rows["wording"][kept], rows["time"][kept]))]
+
+    def _pairs_of(self, kept: Ints) -> tuple[list[str], list[str], Pairs]:
+        places = np.full(self._count, -1)
+        places[kept] = np.arange(len(kept))
+        pairs = sorted((int(places[post]), *rest) for post, *rest in self._pairs)
+        pairs = [pair for pair in pairs if pair[0] >= 0]
+        groups = sorted({str(pair[1]) for pair in pairs})
+        codes = {group: code for code, group in enumerate(groups)}
+        table = np.array([(p, codes[str(g)], *rest) for p, g, *rest in pairs], np.int64)
+        posts, named, direct, bits = table.reshape(-1, 4).T
+        measures = [name for name in MEASURES if name in self._labels]
+        holds = np.stack([bits >> MEASURES.index(name) & 1 > 0 for name in measures], axis=1)
+        # A parent is hostile when any child is, and then it is not positive too.
+        holds[:, measures.index("positive")] &= ~holds[:, measures.index("hostile")]
+        return groups, measures, Pairs(posts, named, direct > 0, holds)
+
+    def _corpus(self, lengths: Ints, chosen: Ints) -> Corpus:
+        """Words are numbered alphabetically, so that the order of the files changes nothing."""
+        vocabulary = sorted(self._words)
+        ids = np.empty(len(vocabulary), np.int32)
+        ids[[self._words[word] for word in vocabulary]] = np.arange(len(vocabulary))
+        tokens = np.concatenate([ids[self._tokens.pop(0)] for _ in range(len(self._tokens))])
+        blank, nobody = np.zeros(len(lengths), np.int32), csr_array((len(lengths), 0))
+        corpus = Corpus(vocabulary, offsets_of(lengths), tokens, blank, blank, (), nobody)
+        del tokens
+        seeds = [word for phrase in self._plan.seed_words for word in words(phrase)]
+        corpus = corpus.take(chosen).marked(self._lexicon.related_words(), seeds)
+        return corpus.with_words(worth_modelling(corpus))
