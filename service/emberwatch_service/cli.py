@@ -1,5 +1,6 @@
 """The `emberwatch` command. A command's code is imported only when it runs."""
 
+import gc
 import logging
 import os
 import sys
@@ -46,4 +47,9 @@ def run(argv: Sequence[str] | None = None) -> int:
 def main() -> None:
     # NumPy's BLAS would start a spinning thread for each of the host's cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.exit(run())
+    # By default the collector runs many times in each batch, and finds nothing.
+    gc.set_threshold(100_000)
+    status = run()
+    # Nor need it walk the libraries' objects on the way out.
+    gc.freeze()
+    sys.exit(status)

@@ -93,8 +93,9 @@ def summarise(connection: Connection, ids: Collection[int]) -> None:
 
 def label(connection: Connection, topic: int, **values: str | bool | None) -> bool:
     """Set a topic's `name` or `muted`. False: there is no such topic."""
-    typical = select(posts.c.id).where(posts.c.topic == topic)
-    anchor = connection.scalar(typical.order_by(posts.c.fit.desc(), posts.c.id).limit(1))
+    own = select(posts.c.id, posts.c.fit).where(posts.c.topic == topic)
+    latest = own.order_by(posts.c.time.desc()).limit(500).subquery().c
+    anchor = connection.scalar(select(latest.id).order_by(latest.fit.desc(), latest.id).limit(1))
     labelled = update(topics).where(topics.c.id == topic, topics.c.posts > 0)
     return bool(connection.execute(labelled.values(anchor=anchor or 0, **values)).rowcount)
 
