@@ -26,7 +26,9 @@ COLUMNS = {
 ONLY_SERIES = "count"
 LARGEST = 10**12
 # After this long without a row, the rest of a gap is taken to be time when nobody was counting.
-LONGEST_GAP_SECONDS = 28 * 86400
+MOST_ZEROS_SECONDS = 28 * 86400
+# A row this far from the next has a wrong date, and no zeros follow it.
+STRAY_SECONDS = 365 * 86400
 # Buckets handed to the detector at a time, to bound memory.
 BATCH = 4096
 ABSENT = -1
@@ -61,7 +63,8 @@ def find_spikes(
     own_width = _width(moments) or every_seconds or 60
     width = every_seconds or own_width
     # The file's buckets keep their own edges. Wider ones start on round times, if those are edges.
-    origin = int(moments[0] % min(own_width, width))
+    edges, uses = np.unique(moments % min(own_width, width), return_counts=True)
+    origin = int(edges[uses.argmax()])
     # A clock that is a second early does not move a row into the bucket before.
     moment_ticks = (moments - origin + min(own_width, width) // 10) // width
 
@@ -73,9 +76,9 @@ def find_spikes(
     row_counts = np.bincount(key_of_row, counts).astype(np.int64)
     moment_totals = np.full(len(moments), ABSENT)
     np.maximum.at(moment_totals, moment_of_row, totals)
-    ticks, tick_totals = _totals(
-        moment_ticks, moment_totals, np.bincount(moment_of_row, counts), counts.min(), width
-    )
+    # A zero that is written out shows that the file leaves none out.
+    sums = np.bincount(moment_of_row, np.where(counts, counts, np.inf))
+    ticks, tick_totals = _totals(moment_ticks, moment_totals, sums, width)
 
     # Numbers for names, since here an "@" is only a letter and selects no stream.
     labels = np.array([str(number) for number in range(len(names))], object)
@@ -162,7 +165,7 @@ def _width(moments: Integers) -> int:
 
 
 def _totals(
-    ticks: Integers, totals: Integers, sums: NDArray[np.float64], least: int, width: int
+    ticks: Integers, totals: Integers, sums: NDArray[np.float64], width: int
 ) -> tuple[Integers, Integers]:
     """Every bucket that is evidence, and its total, from those of the file's distinct times."""
     known = totals != ABSENT
@@ -173,12 +176,13 @@ def _totals(
         # counts are low enough for that, an empty bucket takes the lower of its neighbours'.
         # Where they are high, an empty bucket is a stalled collector.
         sums = np.bincount(index, sums).astype(float)
-        sparse = (np.cumsum(sums) < 8 * np.arange(1, len(sums) + 1)) & (least > 0)
+        sparse = np.cumsum(sums) < 8 * np.arange(1, len(sums) + 1)
         filler = np.minimum(totals, np.append(totals[1:], 0)) * sparse
     else:
         totals = filler = np.full(len(ticks), UNKNOWN_TOTAL)
-    spans = np.minimum(np.diff(ticks, append=ticks[-1] + 1), LONGEST_GAP_SECONDS // width + 1)
-    spans[filler == 0] = 1
+    gaps = np.diff(ticks, append=ticks[-1] + 1)
+    spans = np.minimum(gaps, MOST_ZEROS_SECONDS // width + 1)
+    spans[(filler == 0) | (gaps > STRAY_SECONDS // width)] = 1
     starts = np.cumsum(spans) - spans
     filled = filler.repeat(spans)
     filled[starts] = totals

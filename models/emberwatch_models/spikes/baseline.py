@@ -8,7 +8,7 @@ from emberwatch_models.spikes.state import UNKNOWN_TOTAL, Record, Records, kerne
 
 # Half a post of prior (Jeffreys), so that a series never seen before has a rate.
 PRIOR_POSTS = 0.5
-# A group absent from a stream's first few posts is taken to be absent from this many.
+# A history of fewer posts is thin. The half post is spread over at least this many.
 PRIOR_HISTORY = 200.0
 RHYTHM_HOURS = 24.0 * 42
 LONGEST_HOURS = 24.0 * 42

@@ -10,40 +10,46 @@ import math
 
 import numpy as np
 
-from emberwatch_models.spikes.state import Floats, Record, Records
+from emberwatch_models.spikes.state import CLASSES, Floats, Record, Records
 
-MEMORY_WEEKS = 12.0
+MEMORY_WEEKS = 16.0
 # Aim under the budget, so that chance seldom takes a year over it.
-SPEND = 0.85
+SPEND = 0.8
 # The most of the budget that one series may spend, so that a small deployment stays quiet.
 LARGEST_PART = 0.015
 
 # A busy series that obeys the model peaks above ANCHOR this many times a week.
 ANCHOR, ANCHOR_RATE = 6.0, 2.4
-# Generalised Pareto tails for what lies above, as (scale, shape). The first is theory's.
+# Generalised Pareto tails for what lies above, as (scale, shape). The second is theory's.
 SCALE, SHAPE = np.array(
     [
+        (1.0, 0.001),
         (1.2, 0.001),
-        (1.45, 0.015),
-        (1.8, 0.08),
-        (2.4, 0.2),
+        (1.4, 0.04),
+        (1.7, 0.13),
+        (2.4, 0.25),
         (3.5, 0.4),
         (6, 0.6),
         (12, 0.8),
         (40, 0.9),
     ]
 ).T
-FIRST_PRIOR = 0.5 ** np.arange(len(SCALE)) / (0.5 ** np.arange(len(SCALE))).sum()
+FIRST_PRIOR = np.array([0.1, 0.4, 0.25, 0.125, 0.063, 0.032, 0.016, 0.009, 0.005])
+# The posts an hour at which a series is middling, and busy.
+CLASS_EDGES = (0.5, 6.0)
 # True flare-ups, which must not pass for a heavy tail: how many a week, and how large.
 FLARE_RATE, FLARE_SCALE = 0.2, 30.0
 
 # Past peaks are tallied by rarity: minus the log of the part of peaks that are as high.
 BIN = 0.25
-BAND = 2.5
+BAND = 2.0
 
 
-def review(series: Records, common: Record, weeks: Floats) -> None:
-    """Learn from a round's peaks. `weeks` is how long each series was watched in it."""
+def review(series: Records, common: Record, weeks: Floats, pace: Floats) -> None:
+    """Learn from a round's peaks. `weeks` is how long each series was watched in it.
+
+    `pace` is its usual posts an hour.
+    """
     passed = weeks.max(initial=0)
     keep = math.exp(-passed / MEMORY_WEEKS)
     common["series_weeks"] = keep * common["series_weeks"] + weeks.sum()
@@ -59,21 +65,23 @@ def review(series: Records, common: Record, weeks: Floats) -> None:
     series["held_peak"] = np.maximum(peak, held)
     series["held_peak"][done] = series["peak"] = 0
 
-    scale, shape = _tails(_belief(series["tail_fit"][done], common))
+    scale, shape = _tails(_belief(series, common)[done])
     bins = np.log1p(shape * above[:, 0] / scale) / shape // BIN
     np.add.at(common["peaks"], np.minimum(bins, len(common["peaks"]) - 1).astype(int), 1)
 
     # A heavy tail has many middling peaks under its high ones. Flare-ups stand alone.
     series["low_peaks"][done] += above[:, 0] < FLARE_SCALE / 3
-    rate = (series["low_peaks"][done, None] + 0.5) / (series["watched"][done, None] + 0.5)
+    rate = (series["low_peaks"][done, None] + 0.05) / (series["watched"][done, None] + 0.5)
     density = rate * (1 + SHAPE * above / SCALE) ** (-1 / SHAPE - 1) / SCALE
     flares = FLARE_RATE * FLARE_SCALE / (FLARE_SCALE + above) ** 2
     fit = series["tail_fit"][done] + np.log(density + flares)
     series["tail_fit"][done] = fit - fit.max(axis=1, keepdims=True)
 
     # One step of EM for the mixture of tails, held lightly to where it began.
-    chosen = _belief(series["tail_fit"], common).sum(axis=0)
-    common["tail_prior"] = (chosen + FIRST_PRIOR) / (len(series) + 1)
+    series["busy"] = np.searchsorted(CLASS_EDGES, pace)
+    members = series["busy"] == np.arange(CLASSES)[:, None]
+    chosen = members @ _belief(series, common) + 2 * FIRST_PRIOR
+    common["tail_prior"] = chosen / chosen.sum(axis=1, keepdims=True)
 
 
 def set_bars(series: Records, common: Record, false_alerts: float) -> None:
@@ -81,14 +89,14 @@ def set_bars(series: Records, common: Record, false_alerts: float) -> None:
     allowed = SPEND * false_alerts / (len(series) or 200)
     least = max(math.log(ANCHOR_RATE / (false_alerts * LARGEST_PART)), 0)
     rarity = max(_rarity_needed(common, allowed), least)
-    scale, shape = _tails(np.vstack([_belief(series["tail_fit"], common), common["tail_prior"]]))
+    scale, shape = _tails(np.vstack([_belief(series, common), common["tail_prior"][0]]))
     bars = ANCHOR + scale * np.expm1(shape * rarity) / shape
     series["bar"], common["bar"] = bars[:-1], bars[-1]
-    common["floor"] = ANCHOR + SCALE[0] * least
+    common["floor"] = ANCHOR + SCALE[1] * least
 
 
-def _belief(fit: Floats, common: Record) -> Floats:
-    belief: Floats = np.exp(fit, dtype=float) * common["tail_prior"]
+def _belief(series: Records, common: Record) -> Floats:
+    belief: Floats = np.exp(series["tail_fit"], dtype=float) * common["tail_prior"][series["busy"]]
     belief /= belief.sum(axis=1, keepdims=True)
     return belief
 

@@ -197,7 +197,8 @@ class Detector:
         baseline.level_rhythms(series, streams)
         noise.review(series, common, hours.max())
         common["weeks"] += hours.max() / 168
-        budget.review(series, common, weeks)
+        volume = streams["usual"][series["stream"], 0] / common["tick_hours"]
+        budget.review(series, common, weeks, volume * series["posts"] / (series["history"] + 1e-9))
         budget.set_bars(series, common, self._false_alerts)
         extremes.review(series, common, hours.max() / 168, self._false_alerts)
         series["disturbed"] = series["round_posts"] = series["round_expected"] = 0

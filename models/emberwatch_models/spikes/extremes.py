@@ -14,8 +14,6 @@ HORIZON_WEEKS = 3.0
 # Two days show a series' daily peak twice.
 LEAST_WEEKS = 2 / 7
 HABIT_WEEKS = 2.0
-# A bar this many times the lowest shows that the model does not fit the series.
-HEAVY = 1.4
 
 
 @kernel
@@ -50,7 +48,6 @@ def review(series: Records, common: Record, weeks: float, false_alerts: float) -
     # Many series share the budget, so each must win by a margin: that of a Pareto tail of index 2.
     margin = math.sqrt(len(series) / false_alerts)
     known = series["watched"][:, None] >= LEAST_WEEKS
-    known &= series["bar"][:, None] > HEAVY * common["floor"]
     series["record"] = np.where(known, margin * highs.max(axis=1), np.inf)
 
     keep = math.exp(-weeks / HABIT_WEEKS)

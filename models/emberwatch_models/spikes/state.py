@@ -28,7 +28,9 @@ WINDOWS = len(RISES) + 1
 # Noise is measured over a tick, a few ticks, a step and a round.
 SCALES = 4
 # The number of tail shapes that a series chooses among.
-TAILS = 8
+TAILS = 9
+# Rare, middling and busy series have different tails.
+CLASSES = 3
 
 OPEN, GROW, CLOSE, NOTHING = range(4)
 
@@ -71,6 +73,7 @@ SERIES = np.dtype(
         ("held_peak", "f4"),
         ("tail_fit", "f4", TAILS),
         ("bar", "f4"),  # the surprise that opens an episode
+        ("busy", "i4"),  # its class
         ("watched", "f4"),  # weeks, decayed
         ("low_peaks", "f4"),
         # Extremes, over a tick, a step and a round.
@@ -98,7 +101,6 @@ SERIES = np.dtype(
         ("hot", "f4"),  # steps that looked raised
         ("calm", "f4"),  # steps in a row that looked normal
     ],
-    align=True,
 )
 
 STREAM = np.dtype(
@@ -118,7 +120,6 @@ STREAM = np.dtype(
         ("round_steps", "f8"),
         ("squares", "f8", 2),  # sums of squared totals of ticks, and of cells
     ],
-    align=True,
 )
 
 # What all series share.
@@ -136,15 +137,15 @@ COMMON = np.dtype(
         ("echo", "f8", 4),
         ("echo_gain", "f8"),
         ("echo_variance", "f8"),
-        ("tail_prior", "f8", TAILS),
+        ("tail_prior", "f8", (CLASSES, TAILS)),
         ("peaks", "f8", 64),
         ("series_weeks", "f8"),
         ("weeks", "f8"),
         ("bar", "f8"),  # for a series not seen before
         ("floor", "f8"),
         ("debuts", "f8"),  # a decayed count of stark bursts of series with no past
+        ("last_debut", "i8"),
     ],
-    align=True,
 )
 
 CHANGE = np.dtype(

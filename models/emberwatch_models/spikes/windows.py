@@ -61,13 +61,17 @@ def judge(s: Record, w: int, stream: Record, common: Record) -> tuple[float, flo
     """A window's surprise and its expected count. One unit more is about e times rarer."""
     posts, mean, total = s.window_posts[w] + 0.0, s.window_expected[w] + 0.0, s.window_total[w]
     base_posts, history = s.base_posts[w] + 0.0, s.base_history[w] + 0.0
-    ticks = s.window_age[w] + 1
+    ticks, elapsed = s.window_age[w] + 1, s.last - s.window_age[w] - s.first
     if history <= 0 or posts < LEAST_EXCESS or posts < 1.2 * mean:
         return 0.0, mean
+    # A surge in volume that is largely this one series is unlikely to be a collector catching up.
+    surge = 1.0
+    if posts > 0.25 * total:
+        usual = history / max(elapsed, 1) if elapsed < common.longest else stream.usual[0]
+        surge = max(total / (2 * usual * max(ticks, common.spans[2]) + 10), 1.0)
     if history < PRIOR_HISTORY:
-        # A short history earns the prior's full weight only if the series was also quiet in time.
-        worth = (s.last - s.window_age[w] - s.first) * total / ticks
-        rate = base_posts / history + PRIOR_POSTS / min(max(history, worth), PRIOR_HISTORY)
+        # A few posts say little about a share, but the hours that they took show it was quiet.
+        rate = (base_posts + PRIOR_POSTS) / min(history * surge * surge, PRIOR_HISTORY)
         mean *= rate / baseline.share(base_posts, history)
     # Measure against the other posts, since a flare-up can be most of a small stream.
     others = max(total - posts, 0.0) + 1
@@ -91,6 +95,7 @@ def judge(s: Record, w: int, stream: Record, common: Record) -> tuple[float, flo
     surprise = tail_surprise(posts, mean, mean * (clump + swing * mean))
     # A slight rise is more often the baseline's error than a flare-up.
     surprise -= 3 * max(0.0, 4 * mean / posts - 1)
+    surprise += min(5 * math.log(surge), 8.0)
     # Short windows get many more tries, so each try counts for less.
     hours = ticks * common.tick_hours
     return surprise + math.log(hours / (1 + hours / 2)), mean
