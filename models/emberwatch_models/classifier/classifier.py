@@ -73,6 +73,8 @@ class Classifier:
             if max(hostile, positive) > neutral:
                 attitude = "hostile" if hostile >= positive else "positive"
             labels = {name: scores[column] for name, column in self._group_labels}
+            if "violence" in labels:  # a call to violence is one kind of hostility
+                labels["violence"] = min(labels["violence"], hostile)
             judgements.append(Judgement(mention, attitude, hostile, neutral, positive, labels))
         labels = {name: post[column] for name, column in self._post_labels}
         return Verdict(post[CONFLICT], tuple(judgements), labels)

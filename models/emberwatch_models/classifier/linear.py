@@ -12,18 +12,17 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from emberwatch_models.classifier.passages import NAME, SLUR, Passage
+from emberwatch_models.classifier.passages import HAN_WIDTH, NAME, SLUR, Passage
 from emberwatch_models.classifier.runtime import Floats, Indices, open_graph
 
 VIEWS = 3
 _REACH = np.array([np.inf, 60, 10], np.float32)  # letters over which a view's weight falls by e
 _SENTENCE_END = 30  # a full stop parts words as much as this many letters
-_HAN_WIDTH = 3  # a Chinese character says about as much as three letters
 _WORD = re.compile(f"[a-zа-я']+|[{NAME}{SLUR}]")
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _LOW = np.uint64(0xFFFFFFFF)
 _WIDTHS = np.ones(0x10000, np.float32)
-_WIDTHS[0x3400:0xA000] = _HAN_WIDTH
+_WIDTHS[0x3400:0xA000] = HAN_WIDTH
 _WIDTHS[[ord(end) for end in ".!?。\n"]] = _SENTENCE_END
 
 
@@ -31,7 +30,7 @@ def ngrams(text: str) -> NDArray[np.uint64]:
     """Return the text's n-grams, sorted: a 32-bit hash above the offset of each one's middle."""
     codes = _codes(text).astype(np.uint64)
     offsets = np.arange(len(codes), dtype=np.uint64)
-    han = _WIDTHS[codes] == _HAN_WIDTH
+    han = _WIDTHS[codes] == HAN_WIDTH
     chinese = han.any()
     found = []
     hashes = codes * _MIX

@@ -6,6 +6,7 @@ from typing import Literal
 import msgspec
 import xxhash
 
+from emberwatch_models.classifier.passages import KINDS
 from emberwatch_models.classifier.verdicts import GROUP_LABELS, OUTPUTS, POST_LABELS, Attitude
 from emberwatch_models.errors import UserError
 
@@ -19,6 +20,7 @@ class Blend(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     linear: list[float]
     encoder: list[float]
     bias: list[float]
+    hostility: float = 0.0  # conflict's logit also gains this times the highest P(hostile)
 
     def __post_init__(self) -> None:
         if {len(self.linear), len(self.encoder), len(self.bias)} != {len(OUTPUTS)}:
@@ -31,15 +33,15 @@ class Trained(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag="trai
     format: int
     files: dict[str, str]  # name: checksum
     labels: list[str]  # the finer labels that are good enough to report
-    alone: dict[str, Blend]  # by script, for a passage that only the linear stage read
-    together: dict[str, Blend]  # by script, for one that both read
+    alone: dict[str, Blend]  # by kind of passage, when only the linear stage read it
+    together: dict[str, Blend]  # by kind of passage, when both did
     calm: dict[str, float]  # by output: a long passage with every logit below skips the encoder
 
     def __post_init__(self) -> None:
         if unknown := {*self.labels} - {*GROUP_LABELS, *POST_LABELS} or {*self.calm} - {*OUTPUTS}:
             raise ValueError(f"unknown labels {sorted(unknown)}")
-        if not {*self.alone} == {*self.together} == {"ru", "en", "zh"}:
-            raise ValueError("blends are needed for ru, en and zh")
+        if not {*self.alone} == {*self.together} == {*KINDS}:
+            raise ValueError(f"blends are needed for each of {KINDS}")
         needed = {"linear.onnx", "linear.npz"}
         if "encoder.onnx" in self.files:
             needed.add("tokenizer.json")

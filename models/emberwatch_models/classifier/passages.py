@@ -11,13 +11,19 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from emberwatch_models.lexicon import Mention
 
 NAME, SLUR = "\ue000", "\ue001"
+HAN_WIDTH = 3  # a Chinese character says about as much as three letters
+# Each kind is calibrated apart: a short remark turns on word order, a long one more on its words.
+KINDS = tuple(f"{script} {size}" for script in ("ru", "en", "zh") for size in ("short", "long"))
 
+_SHORT = 110  # letters
 _CONTEXT = 300  # characters read on each side of a name
 _MAX_BETWEEN = 800  # characters between the first and last names of a passage
 _MAX_NAMES = 24  # in a passage
@@ -60,11 +66,12 @@ class Passage:
         return [found.start() for found in _PLACEHOLDER.finditer(self.text)]
 
     @property
-    def script(self) -> str:
-        """The language that its letters suggest: "ru", "zh" or, for all others, "en"."""
-        if 8 * sum(map(len, _HAN.findall(self.text))) > len(self.text):
-            return "zh"
-        return "ru" if _CYRILLIC.search(self.text) else "en"
+    def kind(self) -> str:
+        """One of `KINDS`. Scripts other than Chinese and Cyrillic count as "en"."""
+        han = sum(map(len, _HAN.findall(self.text)))
+        script = "zh" if 8 * han > len(self.text) else "ru" if _CYRILLIC.search(self.text) else "en"
+        short = len(self.text) + (HAN_WIDTH - 1) * han <= _SHORT
+        return f"{script} {'short' if short else 'long'}"
 
 
 @dataclass(slots=True)
@@ -97,8 +104,16 @@ def clean(text: str) -> str:
     text = _MARKUP.sub(" ", text.replace("ё", "е").replace("’", "'"))
     text = _MIXED_SCRIPT.sub(lambda found: found[0].translate(_TO_CYRILLIC), text)
     text = _LINE_BREAK.sub("\n", _SPACE.sub(" ", _QUOTE.sub('"', text)))
+    if _HAN.search(text):
+        text = text.translate(_simplified())
     text = _NAME_SUFFIX.sub(NAME, text)
     return _STRETCHED.sub(_shorten, text).strip()
+
+
+@cache
+def _simplified() -> dict[int, str]:
+    _, pairs = Path(__file__).with_name("simplified.txt").read_text("utf-8").split("\n", 1)
+    return {ord(pair[0]): pair[1] for pair in pairs.split()}
 
 
 def _shorten(run: re.Match[str]) -> str:

@@ -1,0 +1,1 @@
+"""Builds the shipped classifier. The only package that imports torch."""
