@@ -8,9 +8,10 @@ from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
-from emberwatch_models.studies import em
+from emberwatch_models.studies import em, founding
 from emberwatch_models.studies.corpus import Corpus
 from emberwatch_models.studies.model import Fit, Options, usual_topics
+from emberwatch_models.studies.relevance import PERSONAL, personal_shares
 from emberwatch_models.topics.arrays import Ints
 
 _SUBJECT_SHARE = 250 / 400
@@ -31,7 +32,7 @@ class Weights:
     ethnonyms_apart: float
 
     @classmethod
-    def suiting(cls, corpus: Corpus, subjects: int) -> "Weights":
+    def suiting(cls, corpus: Corpus, subjects: int, topics: int) -> "Weights":
         """Each is set against the counts that it acts on, so one choice holds at any size."""
         lengths = np.diff(corpus.offsets)
         relevant = relevant_documents(corpus)
@@ -39,12 +40,12 @@ class Weights:
         words_a_subject = float(lengths[relevant].sum()) / subjects
         modality = usual / 3
         return cls(
-            seeds_into_subjects=0.01 * words_a_subject / max(len(corpus.seeds), 1),
+            seeds_into_subjects=0.01 * words_a_subject / max(len(seed_words(corpus)), 1),
             seeds_out_of_background=len(corpus.tokens) * max(modality, 1),
-            background_in_documents=0.01,
+            background_in_documents=em.usual_alpha(topics - subjects),
             subjects_out_of_documents=min(usual / 50, 1),
             subjects_apart=5 * words_a_subject / subjects,
-            background_smoothing=0.001,
+            background_smoothing=em.USUAL_BETA,
             ethnonym_modality=modality,
             ethnonyms_apart=0.2 * modality * corpus.mentions.nnz / subjects**2,
         )
@@ -53,7 +54,7 @@ class Weights:
         """Background topics come first."""
         subject = np.arange(topics) >= topics - subjects
         seeded = np.zeros(len(corpus.words), np.int32)
-        seeded[corpus.seeds] = 1
+        seeded[seed_words(corpus)] = 1
         any_word = np.where(subject, 0, self.background_smoothing)
         seed = np.where(subject, self.seeds_into_subjects, -self.seeds_out_of_background)
         words = em.Modality(
@@ -73,18 +74,25 @@ def fit(corpus: Corpus, options: Options) -> Fit:
     relevant = relevant_documents(corpus)
     if topics == 1 or not len(relevant):
         # With nothing to look for, every topic is an ordinary, lightly smoothed one.
-        none = Weights(0, 0, 0.01, 0, 0, 0.001, 0, 0)
+        none = Weights(0, 0, em.usual_alpha(topics), 0, 0, em.USUAL_BETA, 0, 0)
         plain = replace(none.regularisers(corpus, 0, topics), groups=None)
         return em.train(corpus, options, topics, plain)
     subjects = subject_count(len(relevant), topics)
-    weights = Weights.suiting(corpus, subjects)
-    anywhere = np.diff(corpus.offsets).nonzero()[0]
+    weights = Weights.suiting(corpus, subjects, topics)
+    # The paper's sparsing is the same in every document. Then the 99 posts in 100 that name nobody
+    # drag most subject topics off their subject, so in those posts it is total here.
+    rules = weights.regularisers(corpus, subjects, topics)
+    rules = replace(rules, reserved=subjects, keys=seed_words(corpus))
+    worded = np.diff(corpus.offsets).nonzero()[0]
+    others = np.setdiff1d(worded, relevant)
+    anywhere = others if len(others) >= _DOCUMENTS_A_SUBJECT * (topics - subjects) else worded
     found = em.train(
         corpus,
         options,
         topics,
-        weights.regularisers(corpus, subjects, topics),
+        rules,
         founders=[anywhere] * (topics - subjects) + _founders(corpus, relevant, subjects),
+        favoured=relevant,
     )
     chosen = {name: float(f"{value:.4g}") for name, value in asdict(weights).items()}
     return replace(
@@ -100,6 +108,14 @@ def subject_count(relevant: int, topics: int) -> int:
     return min(max(wanted, 1), topics - 1)
 
 
+def seed_words(corpus: Corpus) -> Ints:
+    """The user's, or the names of peoples, less those that mostly mean something else here."""
+    if corpus.chosen_seeds:
+        return corpus.seeds
+    shares = personal_shares(corpus)
+    return np.array([word for word in corpus.seeds.tolist() if shares[word] >= PERSONAL], np.int32)
+
+
 def relevant_documents(corpus: Corpus) -> Ints:
     """Those that hold one of the user's seed words, or without any, that name a group."""
     marks = corpus.counts[:, corpus.seeds] if corpus.chosen_seeds else corpus.mentions
@@ -110,5 +126,5 @@ def _founders(corpus: Corpus, relevant: Ints, subjects: int) -> list[Ints]:
     """Starts each subject topic from one group's documents, giving the lesser groups a turn."""
     marks = corpus.counts[relevant][:, corpus.seeds] if corpus.chosen_seeds else None
     named = (corpus.mentions[relevant] if marks is None else marks).tocsc()
-    seats = em.apportion(np.diff(named.indptr), subjects)
+    seats = founding.apportion(np.diff(named.indptr), subjects)
     return [relevant[named.indices[named.indptr[g] : named.indptr[g + 1]]] for g in seats]

@@ -5,23 +5,32 @@ ARTM, ISLDA and plain PLSA differ only in the `Regularisers` that they pass.
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array, hstack, vstack
 
 from emberwatch_models.studies import em_kernels as kernels
+from emberwatch_models.studies import founding
 from emberwatch_models.studies.corpus import Corpus
 from emberwatch_models.studies.model import Fit, Options, normalised, thinned
-from emberwatch_models.topics.arrays import Floats, Ints, largest, on_all_cores
+from emberwatch_models.topics.arrays import Floats, Ints, on_all_cores
 
 # Work is cut into these fixed parts, and not by the number of cores, so that sums never differ.
 _DOCUMENTS_A_JOB = 500
 _WORDS_A_JOB = 8000
 _COLLECTORS = 4
 _LARGEST_BATCH = 10_000
-_FOUNDERS = 3
+_NONE = np.zeros(0, np.int64)
+
+USUAL_BETA = 0.02
+"""Smoothing for each word of a topic."""
+
+
+def usual_alpha(topics: int) -> float:
+    """Smoothing for each topic of a document: two words' worth in all, at most."""
+    return min(0.1, 2 / topics)
 
 
 @dataclass(frozen=True)
@@ -48,6 +57,9 @@ class Regularisers:
     groups: Modality | None = None
     group_weight: float = 0.0
     """How many words one mention of a group is worth."""
+    reserved: int = 0
+    """This many of the last topics are only for documents that name a group or hold a key."""
+    keys: Ints = field(default_factory=lambda: _NONE)
 
     @classmethod
     def none(cls, corpus: Corpus, topics: int) -> "Regularisers":
@@ -65,9 +77,9 @@ class Schedule:
 
     @classmethod
     def suiting(cls, corpus: Corpus) -> "Schedule":
-        """About 150 updates: one pass over millions of posts, and many over a few thousand."""
+        """About 120 updates: one pass over millions of posts, and more over a few thousand."""
         batches = max(min(len(corpus) // 500, 10), math.ceil(len(corpus) / _LARGEST_BATCH))
-        passes = int(np.clip(round(150 / batches), 1, 60))
+        passes = int(np.clip(round(120 / batches), 1, 25))
         return cls(math.ceil(len(corpus) / batches), passes, forgetting=0.6 if batches > 1 else 0.1)
 
 
@@ -78,11 +90,13 @@ def train(
     regularisers: Regularisers | None = None,
     *,
     founders: list[Ints] | None = None,
+    favoured: Ints | None = None,
     schedule: Schedule | None = None,
 ) -> Fit:
     """With no regularisers this is PLSA.
 
-    A topic starts from the words of a few documents, drawn from its `founders` or else from all.
+    A topic starts from a cluster of its `founders`, or of any documents. Rare `favoured` documents
+    are visited more often, at a lower weight, since online EM would forget them between visits.
     """
     rules = regularisers or Regularisers.none(corpus, topics)
     plan = schedule or Schedule.suiting(corpus)
@@ -91,15 +105,13 @@ def train(
     sums = _first_guess(corpus, rules, pools, chance)
     phi = np.zeros_like(sums)
 
-    order = chance.permutation(len(corpus))
-    batches = [np.sort(order[at : at + plan.batch]) for at in range(0, len(order), plan.batch)]
-    batches *= plan.passes
+    batches = list(_batches(len(corpus), _NONE if favoured is None else favoured, plan, chance))
     rates = (plan.delay + np.arange(len(batches) + 1)) ** -plan.forgetting
     _maximise(sums, phi, rules, 1 - rates[0])
-    for update, documents in enumerate(batches):
+    for update, (documents, worth) in enumerate(batches):
         batch = _tokens(corpus, rules, documents)
         theta, ratios = _expect(batch, phi, rules, plan.document_passes)
-        ratios *= np.float32(rates[update] * len(corpus) / plan.batch)
+        ratios *= (rates[update] * worth).astype(np.float32).repeat(np.diff(batch.indptr))
         add = partial(kernels.collect, batch.indptr, batch.indices, ratios, phi, theta)
         parts = _COLLECTORS if len(documents) > _DOCUMENTS_A_JOB else 1
         on_all_cores(lambda part: add(part, parts, sums), range(parts))  # noqa: B023
@@ -135,21 +147,32 @@ def _tokens(corpus: Corpus, rules: Regularisers, documents: Ints) -> csr_array:
     return both
 
 
+def _batches(
+    size: int, favoured: Ints, plan: Schedule, chance: np.random.Generator
+) -> Iterator[tuple[Ints, Floats]]:
+    """Each update's documents, and for how many of the corpus each one stands."""
+    count = math.ceil(size / plan.batch)
+    usual = np.array_split(chance.permutation(np.setdiff1d(np.arange(size), favoured)), count)
+    turns = max(min(count, math.ceil(4 * len(favoured) / plan.batch)), 1)
+    rare = np.array_split(chance.permutation(favoured), turns)
+    for update in range(count * plan.passes):
+        parts = (np.sort(usual[update % count]), np.sort(rare[update % turns]))
+        yield np.concatenate(parts), np.repeat([count, turns], [*map(len, parts)])
+
+
 def _first_guess(
     corpus: Corpus, rules: Regularisers, pools: list[Ints], chance: np.random.Generator
 ) -> Floats:
-    """Counts on the corpus's scale: half of a topic is noise, and half its founders' words."""
+    """Counts on the corpus's scale: each topic's founders', and a little of every word."""
     uses = corpus.counts.sum(axis=0)
     if rules.groups:
         uses = np.concatenate([uses, corpus.mentions.sign().sum(axis=0) * rules.group_weight])
-    topics = len(pools)
-    sums = chance.random((len(uses), topics), np.float32)
-    sums *= (uses / topics).astype(np.float32)[:, None]
-    for topic, pool in enumerate(pools):
-        own = _tokens(corpus, rules, chance.choice(pool, _FOUNDERS)).sum(axis=0)
-        for block in (slice(len(corpus.words)), slice(len(corpus.words), None)):
-            if size := own[block].sum():
-                sums[block, topic] += own[block] * (uses[block].sum() / topics / size / 2)
+    clusters = founding.found(corpus, pools, chance)
+    sums = chance.uniform(0.1, 0.3, (len(uses), len(pools))).astype(np.float32)
+    sums *= (uses / len(pools)).astype(np.float32)[:, None]
+    scale = 0.8 * len(corpus) / sum(map(len, clusters))
+    for topic, documents in enumerate(clusters):
+        sums[:, topic] += _tokens(corpus, rules, documents).sum(axis=0) * scale
     return sums
 
 
@@ -158,11 +181,15 @@ def _expect(
 ) -> tuple[Floats, Floats]:
     prior = rules.prior.astype(np.float32)
     theta, ratios = np.empty((batch.shape[0], len(prior)), np.float32), np.empty_like(batch.data)
+    opening = np.arange(batch.shape[1]) >= len(rules.words.kinds)
+    opening[rules.keys] = True
+    widths = len(prior) - rules.reserved * (batch @ opening.astype(np.float32) == 0)
 
     def work(start: int) -> None:
         end = start + _DOCUMENTS_A_JOB
         entries = (batch.indptr[start : end + 1], batch.indices, batch.data)
-        kernels.expect(*entries, phi, prior, passes, theta[start:end], ratios, prior.copy())
+        own = (widths[start:end], theta[start:end])
+        kernels.expect(*entries, phi, prior, passes, *own, ratios, prior.copy())
 
     on_all_cores(work, range(0, len(theta), _DOCUMENTS_A_JOB))
     return theta, ratios
@@ -188,13 +215,3 @@ def _maximise_modality(sums: Floats, phi: Floats, modality: Modality, keep: floa
     totals = np.sum(on_all_cores(regularised, blocks), axis=0, dtype=np.float64)
     scales = (1 / np.maximum(totals, 1e-20)).astype(np.float32)
     on_all_cores(lambda block: kernels.rescale(phi[block], scales), blocks)
-
-
-def apportion(sizes: Ints, seats: int) -> list[int]:
-    """Whose each seat is, in order of owner. Seats grow as the root of size, favouring the small.
-
-    >>> apportion(np.array([100, 0, 25]), 3)
-    [0, 0, 2]
-    """
-    claims = np.sqrt(sizes)[:, None] / (2 * np.arange(seats) + 1)
-    return sorted((largest(claims.ravel(), seats) // seats).tolist())

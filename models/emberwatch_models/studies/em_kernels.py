@@ -21,20 +21,21 @@ def expect(
     phi: Floats,
     prior: Floats,
     passes: int,
+    widths: Ints,
     theta: Floats,
     ratios: Floats,
     pull: Floats,
 ) -> None:
     """Finds each document's topic weights, and each entry's count over its predicted chance.
 
-    `prior` is added to a document's words in each topic. `pull` is scratch, by topic.
+    `prior` is added to a document's words in each topic, and `widths` says how many of the first
+    topics each document may use. `pull` is scratch, by topic.
     """
-    topics = len(prior)
     for d in range(len(offsets) - 1):
-        for k in range(topics):
-            theta[d, k] = _ONE / np.float32(topics)
         # A weight of zero stays zero, so topics past the last live one need no more work.
-        width, settled = topics, False
+        width, settled = widths[d], False
+        for k in range(len(prior)):
+            theta[d, k] = _ONE / np.float32(width) if k < width else _ZERO
         for step in range(passes + 1):
             last = settled or step == passes
             for k in range(width):

@@ -8,11 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from emberwatch_models.studies import em
+from emberwatch_models.studies import em, founding
 from emberwatch_models.studies.corpus import Corpus
 from emberwatch_models.studies.model import Fit, Options, Unsuited, usual_topics
 
-_ALPHA, _BETA = 0.02, 0.005
 _FEWEST_USES = 5
 
 
@@ -29,23 +28,31 @@ def fit(corpus: Corpus, options: Options) -> Fit:
             "try --model artm"
         )
     sizes = np.array([corpus.holders[names[group]].sum() for group in groups])
-    owners = em.apportion(sizes, min(topics // 2, int(sizes.sum()) // _FEWEST_USES))
+    owners = founding.apportion(sizes, min(topics // 2, int(sizes.sum()) // _FEWEST_USES))
 
+    alpha, beta = em.usual_alpha(topics), em.USUAL_BETA
     # Kind 0 is any word that is not pinned.
     kinds = np.zeros(len(corpus.words), np.int32)
     added = np.full((len(groups) + 1, topics), -np.float32(len(corpus.tokens)) * 1e3)
-    added[0] = _BETA
+    added[0] = beta
     founders = [np.diff(corpus.offsets).nonzero()[0]] * topics
     for owner in set(owners):
         words = names[groups[owner]]
         kinds[words] = owner + 1
         holding = np.diff(corpus.counts[:, words].indptr).nonzero()[0]
         for topic in np.flatnonzero(np.equal(owners, owner)):
-            added[owner + 1, topic], founders[topic] = _BETA, holding
-    rules = em.Regularisers(em.Modality(kinds, added, np.zeros(topics)), np.full(topics, _ALPHA))
-    found = em.train(corpus, options, topics, rules, founders=founders)
+            added[owner + 1, topic], founders[topic] = beta, holding
+    rules = em.Regularisers(em.Modality(kinds, added, np.zeros(topics)), np.full(topics, alpha))
+    found = em.train(
+        corpus,
+        options,
+        topics,
+        rules,
+        founders=founders,
+        favoured=np.unique(np.concatenate(founders[: len(owners)])),
+    )
     return replace(
         found,
         labels={topic: groups[owner] for topic, owner in enumerate(owners)},
-        settings={**found.settings, "pinned_topics": len(owners), "alpha": _ALPHA, "beta": _BETA},
+        settings={**found.settings, "pinned_topics": len(owners), "alpha": alpha, "beta": beta},
     )

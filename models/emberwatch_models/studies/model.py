@@ -34,7 +34,7 @@ class Fit:
     """By document, then topic: float32 weights, none negative. A row sums to 1 at most, as small
     weights may be left out, and is empty for a document with no topic."""
     background: tuple[int, ...] = ()
-    """Topics that only soak up common words."""
+    """Topics that are there to take whatever is off the subject."""
     parents: Mapping[int, int] = field(default_factory=dict)
     """For a hierarchy, each topic's broader topic. Roots are absent."""
     labels: Mapping[int, str] = field(default_factory=dict)

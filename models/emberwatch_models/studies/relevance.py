@@ -16,6 +16,8 @@ Subject = Literal["ethnic", "international", "other"]
 
 _TOP = 20
 _NOTICEABLE = 0.04
+PERSONAL = 0.25
+"""A word counts as the name of a people from this personal share up."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Relevance:
 
 
 def relevance(fit: Fit, corpus: Corpus) -> list[Relevance]:
-    personal = _personal_shares(corpus)
+    personal = personal_shares(corpus)
     found = []
     for row, top in zip(fit.topic_words, fit.top_words(_TOP), strict=True):
         peoples: dict[str, float] = {}
@@ -41,7 +43,7 @@ def relevance(fit: Fit, corpus: Corpus) -> list[Relevance]:
                 countries += weight
             elif kind:
                 adjectives += weight * (1 - personal[word])
-            if personal.get(word, 0) >= 0.25:
+            if personal.get(word, 0) >= PERSONAL:
                 peoples[group] = peoples.get(group, 0) + weight * personal[word]
             elif kind:
                 states.add(group)
@@ -58,7 +60,7 @@ def relevance(fit: Fit, corpus: Corpus) -> list[Relevance]:
     return found
 
 
-def _personal_shares(corpus: Corpus) -> dict[int, float]:
+def personal_shares(corpus: Corpus) -> dict[int, float]:
     """For each name or adjective, the share of its documents in which people of its group are
     meant. "Russian" may be a person or a car, and only the dictionary, in context, can tell."""
     words = [word for word, (_, kind) in corpus.ethnic.items() if kind != "country"]

@@ -31,7 +31,7 @@ class GroupPortrait:
     by_period: Ints
     by_region: Ints
     elsewhere: Floats
-    """The share of each measure in the posts that name other groups only; NaN if there are none."""
+    """Each measure's share of the mentions in posts that do not name it; NaN if there are none."""
     words: list[Word]
     """Words that come with it more than with other groups."""
 

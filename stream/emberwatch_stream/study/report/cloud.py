@@ -26,9 +26,11 @@ class Placed(NamedTuple):
 def lay_out(words: Sequence[tuple[str, float]]) -> list[Placed]:
     """Of words with their weights, best first. A word that finds no room is left out."""
     placed: list[Placed] = []
+    least = 0.95 * words[-1][1]
+    spread = words[0][1] - least
     for word, weight in words:
         ems = sum(map(_ems, word))
-        size = _SMALLEST + (_LARGEST - _SMALLEST) * (weight / words[0][1]) ** 0.8
+        size = _SMALLEST + (_LARGEST - _SMALLEST) * ((weight - least) / spread) ** 0.8
         size = min(size, 0.8 * WIDTH / ems)
         width = ems * size
         free = (abs(_XS - WIDTH / 2) < (WIDTH - width) / 2) & (

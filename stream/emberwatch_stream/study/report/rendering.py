@@ -32,7 +32,8 @@ def render(study: Study) -> str:
     say = Wording(study.plan.language, lexicon, archive.timeline)
     # A parent that is never named itself would only repeat its children.
     named = [group for group in study.groups if group.direct]
-    direct = {group.id for group in named if 2 * group.direct > group.posts}
+    peoples = [group for group in named if 2 * group.direct > group.posts]
+    broad = [group for group in named if 2 * group.direct <= group.posts]
     script = (files(__package__) / "page" / "script.js").read_text("utf-8")
     made = record.of(study)
 
@@ -54,6 +55,8 @@ def render(study: Study) -> str:
         timeline=archive.timeline,
         say=say,
         groups=named,
+        peoples=peoples,
+        broad=broad,
         column={name: column for column, name in enumerate(archive.measures)},
         slurs=_slurs(study),
         eras=archive.timeline.eras(ERAS),
@@ -70,7 +73,7 @@ def render(study: Study) -> str:
         interval=interval,
         largest=largest,
         ties=ties,
-        topic_groups=lambda topic: _topic_groups(topic, archive.groups, direct),
+        topic_groups=lambda topic: _topic_groups(topic, archive.groups, {g.id for g in peoples}),
         marked=lambda text: _marked(text, lexicon),
         language_of=lambda text: lexicon.scan([text]).languages[0],
     )
