@@ -67,7 +67,7 @@ def main(data: Path) -> None:
         whole, own = min(theirs[:2]), min(theirs[2:])
         each = 1e6 / len(texts)
         print(
-            f"{language}: {len(texts)} posts of {sum(map(len, texts)) / len(texts):.0f} characters; "
+            f"{language}: {len(texts)} posts, mean length {sum(map(len, texts)) / len(texts):.0f}; "
             f"ours {ours * each:.2f} µs ({alone * 1e6 / len(few):.0f} µs in batches of one); "
             f"peer {whole * each:.2f} µs, {whole / ours:.1f}×; "
             f"peer with one language {own * each:.2f} µs, {own / ours:.1f}×"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from emberwatch_models.lexicon.letters import spelled_every_way
-from emberwatch_models.lexicon.places import SIGNS, Place
+from emberwatch_models.lexicon.places import SIGNS, Near, Place
 from emberwatch_models.lexicon.sections import DATA, Line, read_sections
 
 Test = Callable[[Place], bool]
@@ -125,9 +125,12 @@ class _Words:
             or word.endswith(self._ends)
         )
 
-    def hold_any(self, words: list[str]) -> bool:
-        """Endings are left out, since some word nearby would always have one."""
+    def hold_any(self, near: Near) -> bool:
+        words, openings = near
         if not self._whole.isdisjoint(words):
             return True
-        starts = self._starts
-        return bool(starts) and any([w.startswith(starts[w[:3]]) for w in words if w[:3] in starts])
+        return not self._starts.keys().isdisjoint(openings) and any(
+            word.startswith(self._starts[opening])
+            for word, opening in zip(words, openings, strict=True)
+            if opening in self._starts
+        )

@@ -48,8 +48,9 @@ class Lexicon:
 
     @cached_property
     def version(self) -> str:
-        """Changes with anything that can change a match, and not with comments or names."""
-        rules = [path.read_text("utf-8") for path in sorted((DATA / "contexts").glob("*.txt"))]
+        """A hash of the words, parents and context rules. Display names do not count."""
+        paths = [DATA / "letters.txt", *sorted((DATA / "contexts").glob("*.txt"))]
+        rules = [path.read_text("utf-8") for path in paths]
         parents = [(group.id, group.parents) for group in self.groups.values()]
         return _digest(repr((self._words, parents, rules)))
 
@@ -59,28 +60,41 @@ class Lexicon:
         mentions: dict[int, tuple[Mention, ...]] = {}
         for index, found in groupby(hits, itemgetter(0)):
             first, *others = found
-            entry = known[first[3]]
-            if not others and (first[4] or not entry.rule):  # the usual case, made short
-                mentions[index] = (Mention(entry.group, ((first[1], first[2]),), entry.slur),)
-            elif named := self._mentions(texts[index], [first, *others]):
-                mentions[index] = named
+            if others:
+                if named := self._mentions(texts[index], [first, *others]):
+                    mentions[index] = named
+                continue
+            # One hit is the usual case, so it has a short way.
+            _, start, end, number, before_person = first
+            group, slur, _, _, rule = known[number]
+            if not rule or before_person or rule.accepts(Place(texts[index], start, end, [])):
+                mentions[index] = (Mention(group, ((start, end),), slur),)
         return Scan(languages, mentions)
 
     def _mentions(self, text: str, hits: list[list[int]]) -> tuple[Mention, ...]:
         known = self._scanner.entries
-        sure = None
+        kept = [hit for hit in hits if hit[4] or not known[hit[3]].rule]
+        doubtful = [(hit, rule) for hit in hits if not hit[4] and (rule := known[hit[3]].rule)]
+        # A word that passes may vouch for its neighbour: "Chinese and Japanese are welcome".
+        for _ in range(2):
+            sure = [(hit[1], hit[2]) for hit in kept[:_COMPANY]]
+            failed = []
+            for hit, rule in doubtful:
+                if rule.accepts(Place(text, hit[1], hit[2], sure)):
+                    kept.append(hit)
+                else:
+                    failed.append((hit, rule))
+            if len(failed) == len(doubtful):
+                break
+            doubtful = failed
+
         spans: dict[str, list[tuple[int, int]]] = {}
         slurred = set()
-        for _, start, end, number, before_person in hits:
-            group, slur, _, _, rule = known[number]
-            if rule and not before_person:
-                if sure is None:
-                    sure = [(h[1], h[2]) for h in hits if h[4] or not known[h[3]].rule][:_COMPANY]
-                if not rule.accepts(Place(text, start, end, sure)):
-                    continue
-            spans.setdefault(group, []).append((start, end))
-            if slur:
-                slurred.add(group)
+        for _, start, end, number, _ in sorted(kept):
+            entry = known[number]
+            spans.setdefault(entry.group, []).append((start, end))
+            if entry.slur:
+                slurred.add(entry.group)
         return tuple([Mention(group, tuple(at), group in slurred) for group, at in spans.items()])
 
     def lookup(self, word: str) -> str | None:

@@ -2,16 +2,21 @@
 
 import re
 from collections.abc import Callable
+from operator import itemgetter
 
 NEAR = 60  # characters on each side
 
-_WORD = re.compile(r"\w+")
+_WORD = re.compile(r"\w\w+")
 # A word, a hyphen that joins one on, or a possessive; nothing if punctuation comes first.
 _NEXT = re.compile(r"[ \xa0*_]{0,4}(\w{1,30}|-(?=\w)|['’]s\b|)")
 _PREVIOUS = re.compile(r"[ \xa0*_#-]{0,4}(\w{0,30})")  # on reversed text
 _MID_SENTENCE = re.compile(r"[\w,] $")
 _INITIAL = re.compile(r"\b[A-ZА-Я]\. ?$")
 _ABBREVIATED = re.compile(r"\. ?[a-zа-я]")
+
+_opening = itemgetter(slice(3))
+
+Near = tuple[list[str], list[str]]  # words, and the first three letters of each
 
 
 class Place:
@@ -27,15 +32,16 @@ class Place:
         self._written = (before[1][::-1], after[1])
         self.previous = self._written[0].lower().replace("ё", "е")
         self.next = self._written[1].lower().replace("ё", "е")
-        self._near: list[str] | None = None
+        self._near: Near | None = None
 
     def around(self) -> str:
         before = self.text[max(self.start - NEAR, 0) : self.start]
         return f"{before} {self.text[self.end : self.end + NEAR]}"
 
-    def near(self) -> list[str]:
+    def near(self) -> Near:
         if self._near is None:
-            self._near = _WORD.findall(self.around().lower().replace("ё", "е"))
+            words = _WORD.findall(self.around().lower().replace("ё", "е"))
+            self._near = words, list(map(_opening, words))
         return self._near
 
     def capitalised(self) -> bool:

@@ -89,7 +89,8 @@ def _heads(forms: Iterable[str]) -> set[str]:
     In a name of several words the next letter follows it, since "people" alone is too common.
     """
     starts = {form if form < "а" else form[: CYRILLIC_DEPTH + 3] for form in forms}
-    starts |= {form.replace("l", "1") for form in starts if "l" in form}
+    # A 1 may be an l as well as an i. "Li people" is left alone, or every "I" would be marked.
+    starts |= {form.replace("l", "1") for form in starts if "l" in form and " " not in form[:3]}
     squeezed = _DOUBLED.sub("", " \n".join([*starts, ""]).translate(_ALIKE))
     return {
         f"{word} {second if len(word) > 1 else ''}"[: LATIN_DEPTH if word < "а" else CYRILLIC_DEPTH]
