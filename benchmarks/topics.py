@@ -1,6 +1,6 @@
 """Quality and speed of the topic tracker on labelled sets, beside bitermplus and tomotopy.
 
-python -m benchmarks.topics DATA [clusters] [stream] [planted] [race] [coherence]
+python -m benchmarks.topics DATA [clusters] [stream] [planted] [race] [coherence] [reading]
 
 Every figure is the mean of three seeds. Times are CPU seconds from text to a topic for each post;
 the peers get the same words from the same tokeniser, whose cache is warm for all.
@@ -11,6 +11,7 @@ import json
 import time
 from collections import Counter
 from datetime import datetime
+from itertools import groupby
 from pathlib import Path
 from unittest.mock import patch
 
@@ -103,7 +104,7 @@ def stream(data: Path) -> None:
 
 
 def race(data: Path) -> None:
-    """At 50 topics: the fewest rounds of search that reach each peer's final NMI, and their time."""
+    """At 50 topics: the time of the fewest rounds of search that reach each peer's last NMI."""
     for name in SETS:
         posts, labels = read(data / "topics" / f"{name}.jsonl")
         efforts = {}
@@ -167,8 +168,24 @@ def coherence(data: Path) -> None:
             print(f"{name:17} {model:8} UMass {spread} {spent:6.1f} s", flush=True)
 
 
+def reading(data: Path) -> None:
+    """Fifty topics at random from each stream run by the hour, to be read and named."""
+    for name in "ru_telegram_news", "zh_weibo_titles":
+        posts, _ = read(data / "streams" / f"{name}.jsonl")
+        tracker, last, sizes, peaks = Tracker(), 0, Counter(), {}
+        for hour, part in groupby(posts, lambda post: int(post.time // 3600)):
+            for topic in tracker.update(list(part), hour - last).topics:
+                sizes[topic.id] += topic.posts
+                if topic.posts >= peaks.get(topic.id, topic).posts:
+                    peaks[topic.id] = topic
+            last = hour
+        print(f"{name}: {len(sizes)} topics hold {sizes.total() / len(posts):.0%} of the posts")
+        for topic in np.random.default_rng(2).choice(list(sizes), 50, replace=False):
+            print(f"{sizes[topic]:5}", *(word for word, _ in peaks[topic].words[:8]))
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (clusters, stream, planted, race, coherence)}
+    parts = {part.__name__: part for part in (clusters, stream, planted, race, coherence, reading)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", default=list(parts))

@@ -23,11 +23,11 @@ _NOISE = re.compile(
     | (?<![a-z0-9])/?u/[\w-]+
     | \[(?:id|club|public)\d+\|(?:[^\]]{0,40}\]|\w*) # a VK reply opens with the other user's name
     | \[[%(han)s]{1,4}\]                        # Weibo writes emoji as [允悲]
-    | </?[a-z]{1,10}/?>
     | (?<![a-z])[a-z]*n['’]t\b | ['’](?:s|re|ve|ll|d|m)\b
     """.replace("%(han)s", _HAN),
     re.VERBOSE,
 )
+_TAG = re.compile(r"(?:<|&lt;)/?[a-z]{1,10}(?: +[a-z-]+=[^<>]{1,300}?)? ?/?(?:>|&gt;)", re.I)
 _INVISIBLE = re.compile("[\u00ad\u0300-\u036f\u200b-\u200f\u2060\ufeff]")
 _TOKEN = re.compile(f"([{_HAN}]+)|([^\\W_{_HAN}]+)")
 _HASHTAG_HUMP = re.compile("(?<=[a-zа-яё])(?=[A-ZА-ЯЁ][a-zа-яё])")
@@ -36,11 +36,13 @@ _HASHTAG_HUMP = re.compile("(?<=[a-zа-яё])(?=[A-ZА-ЯЁ][a-zа-яё])")
 def words(text: str) -> list[str]:
     """The content words of a text, in order: lower-case lemmas, or segments for Chinese.
 
-    Stop words, numbers, links and handles are left out. Safe to call from several threads.
+    Stop words, numbers, links, handles and HTML are left out. Safe to call from several threads.
 
     >>> words("RT @user: Volunteers were rebuilding the bridges https://t.co/x")
     ['volunteer', 'rebuild', 'bridge']
     """
+    if "<" in text or "&lt;" in text:
+        text = _TAG.sub(" ", text)
     return list(chain.from_iterable(map(_chunks.__getitem__, text.split())))
 
 

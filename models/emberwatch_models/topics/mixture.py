@@ -21,12 +21,14 @@ _MERGE_AFTER_POSTS = 150
 _FULL_VOICE = 8.0  # a longer post has no more say than one of this many words
 
 # A candidate is shown as a topic once it has three posts (less a little fading) that share words
-# often enough: three with two words in common, or four with one. Any two of its posts must share
-# about half a word on average, yet not nearly all their words, as near copies of one text do.
-_BIRTH_PAIRS = 11
+# often enough: three with two words in common, or four with one.
 _BIRTH_POSTS = 2.5
+_BIRTH_PAIRS = 11
+# Its overlap is the share of one post's words that another has too. Near copies of one text have
+# too much. A few posts can have some by luck, so the least is _LEAST_OVERLAP + _LUCK / posts.
 _MOST_OVERLAP = 0.85
-_LEAST_SHARED = 0.45
+_LEAST_OVERLAP = 0.03
+_LUCK = 0.85
 
 _HALF_LIFE = 168  # slices: a week of hours
 _PATIENCE = 336  # slices without a post, after which a topic ends
@@ -123,8 +125,9 @@ class Mixture:
             pairs = np.bincount(
                 counts.topics, counts.counts * np.maximum(counts.counts - 1, 0), len(posts)
             )
-            ready &= (posts >= _BIRTH_POSTS) & (pairs <= _MOST_OVERLAP * words * (posts - 1))
-            ready &= pairs >= np.maximum(_LEAST_SHARED * posts * (posts - 1), _BIRTH_PAIRS)
+            overlap = pairs / np.maximum(words * (posts - 1), 1)
+            ready &= (posts >= _BIRTH_POSTS) & (pairs >= _BIRTH_PAIRS) & (overlap <= _MOST_OVERLAP)
+            ready &= (overlap - _LEAST_OVERLAP) * posts >= _LUCK
         wanted = (self.shown | ready) & (posts > 0)
         limit = self.topics or _MOST_TOPICS
         ended = np.zeros(len(posts), np.bool_)

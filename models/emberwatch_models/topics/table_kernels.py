@@ -16,6 +16,7 @@ _CONCENTRATION = 50.0
 _BACKGROUND = 0.3
 # Size attracts posts only up to about this many, or one topic would swallow the rest.
 _POPULAR = 100.0
+_LONG = 30  # a post with more words than this wanders, and needs less in common with its topic
 _GONE = 1e-3  # a count below this is rounding error
 
 NONE = -1
@@ -182,10 +183,13 @@ def sweep(
                 common[topic] += telling * count
                 lift = 1 + _held(count) * scale[topic] * rare
                 scores[topic] += say * _log(lift) + 1e-9
+        needed = overlap * content
+        if last - first > _LONG:
+            needed *= math.sqrt(_LONG / (last - first))
         for rival in range(found):
             topic = rivals[rival]
             scores[topic] += length * share[topic] + prior[topic]
-            if common[topic] < overlap * content * sizes.posts[topic]:
+            if common[topic] < needed * sizes.posts[topic]:
                 scores[topic] = 2 * NEVER
             common[topic] = 0
 
@@ -199,7 +203,7 @@ def sweep(
             for token in range(first, last):
                 lift = 1 + mine[token - first] * own_scale
                 score += weight[words[token]] * emphasis[token] * _log(lift)
-            if score > 0 and own_common >= overlap * content * (sizes.posts[own] - 1):
+            if score > 0 and own_common >= needed * (sizes.posts[own] - 1):
                 prior_own = _prior(sizes.posts[own] - 1)
                 scores[own] = score + length * own_share + prior_own
                 rivals[found] = own

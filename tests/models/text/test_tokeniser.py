@@ -35,6 +35,7 @@ def test_content_words_come_as_lemmas_in_order(text, expected):
         "bridge anna.petrova@example.org u/anna @anna@social.example",
         "[id123|Анна], bridge",
         "@小明:bridge[允悲]http://t.cn/abc",
+        '<a href="/flood" target="_blank"><font color=#e42217>bridge</font></a>',
         "&quot;bridge&quot; &amp; <br>",
     ],
 )

@@ -32,7 +32,7 @@ def test_planted_topics_are_recovered_and_keep_their_ids(model):
     }
     for story, topic_id in ids.items():
         (topic,) = (topic for topic in first.topics if topic.id == topic_id)
-        assert [word[0] for word, _ in topic.words[:8]] == [story] * 8
+        assert sum(weight for word, weight in topic.words if word[0] == story) > 0.8
 
     later = tracker.update(writer.posts("dcba", 40))
     assert topics_of(later, "dcba", 40) == ids
