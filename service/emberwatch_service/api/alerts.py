@@ -93,7 +93,7 @@ class Finding(Given):
 
 
 class Silence(Given):
-    span: Name = Field("6h", description="Up to 30d.")
+    span: Name = Field(default="6h", description="Up to 30d.")
 
 
 @router.get("/alerts", response_model=Page[Alert])

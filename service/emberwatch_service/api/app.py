@@ -1,5 +1,9 @@
 """The HTTP application: guards first, and then the endpoints."""
 
+import gc
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
 from fastapi import APIRouter, Depends, FastAPI
 from fastapi_offline import FastAPIOffline
 from starlette.datastructures import MutableHeaders
@@ -43,6 +47,7 @@ def create_app(context: Context) -> FastAPI:
         title="Emberwatch",
         summary="Early warning of inter-ethnic conflict in social media",
         version=operations.VERSION,
+        lifespan=_serving,
         redoc_url=None,
         static_url="/docs/assets",
         # Swagger UI would otherwise send the schema's address to its makers' validator.
@@ -66,6 +71,14 @@ def create_app(context: Context) -> FastAPI:
     app.add_middleware(access.Guard, context)
     app.add_middleware(_Private)
     return app
+
+
+@asynccontextmanager
+async def _serving(_: FastAPI) -> AsyncIterator[None]:
+    # The models are loaded and stay. Each full collection would spend 100 ms of a request on them.
+    gc.freeze()
+    yield
+    gc.unfreeze()
 
 
 class _Private:

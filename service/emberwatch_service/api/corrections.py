@@ -40,8 +40,8 @@ class Correction(Given):
     """A field that is left out stays as it is."""
 
     attitude: Attitude | None = None
-    violence: StrictBool | None = Field(None, description="Does it call for violence?")
-    conflict: StrictBool | None = Field(None, description="Of the whole post.")
+    violence: StrictBool | None = Field(default=None, description="Does it call for violence?")
+    conflict: StrictBool | None = Field(default=None, description="Of the whole post.")
 
 
 class Trial(Reply):

@@ -184,7 +184,7 @@ def break_down(context: Service, group: Name, query: Annotated[BreakdownQuery, Q
                 for value, amounts in zip(values, sums.tolist(), strict=True)
             ]
         rows.sort(key=lambda row: (-row[query.order], -row["mentions"], row["value"]))
-        reply = pages.ranked(rows, query, start, end) | {"complete": complete}
+        reply: Row = pages.ranked(rows, query, start, end) | {"complete": complete}
         shown = rows if query.format == "csv" else reply["items"]
         _finish_parts(connection, shown, query.by, start, end)
     if query.format == "csv":

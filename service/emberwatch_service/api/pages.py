@@ -1,9 +1,6 @@
 """Replies that list things: a page with a cursor, or all the pages as CSV."""
 
 import base64
-import csv
-import io
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Annotated, Any, Generic, TypeVar
 
@@ -14,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from emberwatch_models.errors import UserError
 from emberwatch_service.api.params import LARGEST_ID, Paged
 from emberwatch_stream.periods import END_OF_TIME, iso
+from emberwatch_stream.spreadsheets import BOM, csv_lines
 
 Item = TypeVar("Item")
 Row = dict[str, Any]
@@ -75,24 +73,9 @@ def spreadsheet(
     name: str, columns: Sequence[str], pages: Iterable[Iterable[Mapping[str, Any]]]
 ) -> StreamingResponse:
     def chunks() -> Iterator[str]:
-        # Without a BOM, Excel takes UTF-8 for the local code page.
-        yield "\ufeff" + _lines([columns])
+        yield BOM + csv_lines([columns])
         for rows in pages:
-            yield _lines([_cell(row[column]) for column in columns] for row in rows)
+            yield csv_lines([row[column] for column in columns] for row in rows)
 
     headers = {"content-disposition": f'attachment; filename="{name}.csv"'}
     return StreamingResponse(chunks(), media_type="text/csv", headers=headers)
-
-
-def _lines(rows: Iterable[Iterable[object]]) -> str:
-    lines = io.StringIO()
-    csv.writer(lines).writerows(rows)
-    return lines.getvalue()
-
-
-def _cell(value: object) -> object:
-    return _FORMULA.sub(r"\g<0>'", value) if isinstance(value, str) else value
-
-
-# A cell begins with the text, and where Excel's separator is ";", after each of those too.
-_FORMULA = re.compile(r"""(?:^|[;\t\r\n])(?=[ "]*[-=+@＝＋－＠])""")

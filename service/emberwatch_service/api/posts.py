@@ -155,7 +155,7 @@ def shown(connection: Connection, ids: Sequence[int]) -> list[Row]:
         | {
             "mentions": [
                 _mention(mention) | {"corrected": (post.id, mention.group_id) in corrected}
-                for mention in sorted(post.mentions, key=lambda mention: mention.spans or [])
+                for mention in sorted(post.mentions, key=lambda m: m.spans[0][0] if m.spans else 0)
                 if mention.spans is not None
             ]
         }

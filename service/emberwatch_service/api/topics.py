@@ -1,7 +1,6 @@
 """Topics: the largest, each one's story over time, and naming or muting one."""
 
 from collections.abc import Sequence
-from itertools import groupby
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -22,7 +21,7 @@ from emberwatch_stream.store.topics import SLICE
 router = APIRouter(tags=["topics"])
 
 _PERIODS = 500
-_GROUP_ROWS = 10_000
+_GROUP_ROWS = 4000
 
 
 class TopicQuery(Window, Paged):
@@ -100,7 +99,8 @@ def list_topics(context: Service, query: Annotated[TopicQuery, Query()]) -> Any:
     with context.database.read() as connection:
         group = group_id(connection, context.lexicon, query.group) if query.group else None
         start, end = query.hours(connection)
-        ranking = stories.largest(connection, group, start, end)
+        since = stories.affordable(connection, start, end) if group else start
+        ranking = stories.largest(connection, group, since, end)
         ids = [r.topic for r in sorted(ranking.rows, key=lambda r: -getattr(r, query.order))]
         if query.muted is not None:
             muted = stories.muted(connection)
@@ -132,17 +132,15 @@ def topic_history(context: Service, topic: PathId, query: Annotated[HistoryQuery
             return {"items": []}
         edges = every.edges(max(start, end - _PERIODS * every.usual_length), end)
         slices = stories.slices(connection, topic, int(edges[0]), int(edges[-1]))
-        starts = edges[edges.searchsorted([row[0] for row in slices], side="right") - 1].tolist()
-        grouped = groupby(zip(starts, slices, strict=True), key=lambda pair: pair[0])
-        periods = {time: [row for _, row in pairs] for time, pairs in grouped}
-        words = stories.words_at(connection, topic, [rows[-1].time for rows in periods.values()])
-    items = []
-    for time, rows in periods.items():
-        times, sizes, hostile, conflict, strengths = zip(*rows, strict=True)
-        sums = (sum(sizes), sum(hostile), sum(conflict), float(np.divide(sizes, strengths).sum()))
-        items.append(
-            {"time": iso(time, every.timezone)} | _figures(*sums, words.get(times[-1], ()))
-        )
+        places = slices[:, 0].searchsorted(edges)
+        filled = np.flatnonzero(np.diff(places))
+        latest = slices[places[filled + 1] - 1, 0].astype(int).tolist()
+        words = stories.words_at(connection, topic, latest)
+    sums = np.add.reduceat(slices[:, 1:], places[filled]).tolist()
+    items = [
+        {"time": iso(time, every.timezone)} | _figures(row, words.get(last, ()))
+        for time, row, last in zip(edges[filled], sums, latest, strict=True)
+    ]
     return {"items": items, "next": pages.cursor(int(edges[0])) if edges[0] > start else None}
 
 
@@ -184,13 +182,14 @@ def _topics(
         | {"first_at": iso(life.first_at), "last_at": iso(life.last_at)}
         | {"ended_at": life.ended_at and iso(life.ended_at)}
         | {"groups": [row._asdict() for row in named[topic][:groups]]}
-        | _figures(*sums[topic][1:], life.words)  # type: ignore[call-arg]
+        | _figures(sums[topic][1:], life.words)
         for topic in ids
         if (life := lives.get(topic)) and topic in sums
     ]
 
 
-def _figures(size: int, hostile: int, conflict: int, among: float, words: Sequence[Any]) -> Row:
+def _figures(sums: Sequence[float], words: Sequence[Any]) -> Row:
+    size, hostile, conflict, among = sums
     shares = {"hostile_share": hostile / size, "conflict_share": conflict / size}
     return (
         {"posts": size, "hostile": hostile, "conflict": conflict}

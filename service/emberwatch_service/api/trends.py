@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated, Any
 
+import msgspec
 import numpy as np
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Response
 from pydantic import Field
 from sqlalchemy import Connection
 
 from emberwatch_service.api import pages
 from emberwatch_service.api.context import Context, Service
-from emberwatch_service.api.pages import Moment, Page, Reply, Row, Time
+from emberwatch_service.api.pages import Moment, Number, Page, Reply, Row, Time
 from emberwatch_service.api.params import Cursored, Faceted, Format, Name, Window, group_id
 from emberwatch_service.api.usual import Usual, figures, share_of
 from emberwatch_stream.periods import Periods, iso
@@ -23,8 +24,8 @@ from emberwatch_stream.store.schema import EVERYONE, MEASURES
 router = APIRouter(tags=["trends"])
 
 ROWS = 2500
-"""The most rows on a page, unless one period has more."""
-_READ = 20_000
+"""About the most rows on a page."""
+_READ = 15_000
 _SIGNALS = {"mentions": "posts", "hostile": "hostile", "conflict": "conflict"}
 _BAND = ("", "_low", "_high")
 
@@ -90,17 +91,16 @@ def get_trends(context: Service, query: Annotated[TrendQuery, Query()]) -> Any:
     A group that was asked for has a row for each period with posts; others, where they are named.
     """
     start, end = query.bounds()
-    [before] = pages.position(query.cursor, tuple[Moment]) or [end]
+    before, done = pages.position(query.cursor, tuple[Moment, Number]) or (end, 0)
     with context.database.read() as connection:
         table = _Table(context, connection, query)
         if query.format == "csv":
             return pages.spreadsheet("trends", list(Trend.model_fields), table.forward(start, end))
-        found = trends.extent(connection, start, min(end, before))
-        if found is None:
-            return {"items": []}
-        edges = table.edges(connection, *found, latest=True)
-        more = pages.cursor(int(edges[0])) if edges[0] > found[0] else None
-        return {"items": table.rows(connection, edges), "next": more}
+        rows, more = table.backward(connection, start, min(end, before), done)
+    # Checking so many fields against the model would double the time.
+    return Response(
+        msgspec.json.encode({"items": rows, "next": more}), media_type="application/json"
+    )
 
 
 class _Table:
@@ -112,17 +112,34 @@ class _Table:
         self._groups = Selection(asked or trends.named_groups(connection), query.facets())
         self._stream = replace(self._groups, groups=[EVERYONE])
 
+    def backward(
+        self, connection: Connection, start: int, end: int, done: int
+    ) -> tuple[list[Row], str | None]:
+        """The last page before `end`, and the cursor. `done` groups of its period were sent."""
+        if not (found := trends.extent(connection, start, end)):
+            return [], None
+        edges = self._edges(connection, *found, latest=True)[-2 if done else 0 :]
+        left = self._groups.groups[done:]
+        part = replace(self._groups, groups=left)
+        # A year of every group is too much even as one period.
+        while len(edges) == 2 and part.groups[1:] and not part.fits(connection, edges, _READ):
+            part = replace(part, groups=part.groups[: len(part.groups) // 2])
+        rows = self._rows(connection, part, edges)
+        if len(part.groups) < len(left):
+            return rows, pages.cursor(found[1], done + len(part.groups))
+        return rows, pages.cursor(int(edges[0]), 0) if edges[0] > found[0] else None
+
     def forward(self, start: int, end: int) -> Iterator[list[Row]]:
         while True:
             with self._database.read() as connection:
                 if not (found := trends.extent(connection, start, end)):
                     return
-                edges = self.edges(connection, *found, latest=False)
-                rows = self.rows(connection, edges)
+                edges = self._edges(connection, *found, latest=False)
+                rows = self._rows(connection, self._groups, edges)
             yield rows
             start = int(edges[-1])
 
-    def edges(self, connection: Connection, start: int, end: int, latest: bool) -> Integers:
+    def _edges(self, connection: Connection, start: int, end: int, latest: bool) -> Integers:
         """As many periods, from one end, as a page can afford."""
         length = self._every.usual_length
         size = ROWS // len(self._groups.groups) if self._asked else ROWS
@@ -143,10 +160,10 @@ class _Table:
             edges = edges[-size - 1 :] if latest else edges[: size + 1]
         return edges
 
-    def rows(self, connection: Connection, edges: Integers) -> list[Row]:
-        groups, size = self._groups.groups, len(edges) - 1
+    def _rows(self, connection: Connection, part: Selection, edges: Integers) -> list[Row]:
+        groups, size = part.groups, len(edges) - 1
         totals = self._stream.sums(connection, edges, ["posts"]).dense(size)[:, 0]
-        keys, period, amounts = self._groups.sums(connection, edges, MEASURES)
+        keys, period, amounts = part.sums(connection, edges, MEASURES)
         if self._asked:
             table = np.zeros((size, len(groups), len(MEASURES)), dtype=np.int64)
             table[period, keys] = amounts
@@ -164,7 +181,7 @@ class _Table:
             **dict(zip(("mentions", *MEASURES[1:]), amounts.T.tolist(), strict=True)),
         }
         measures, total = list(_SIGNALS.values()), totals[period].astype(float)
-        usual = Usual.before(connection, self._groups, keys, edges[period], measures)
+        usual = Usual.before(connection, part, keys, edges[period], measures)
         bands = usual.band(total[:, np.newaxis])
         for place, (signal, measure) in enumerate(_SIGNALS.items()):
             whole = total if signal == "mentions" else amounts[:, 0].astype(float)

@@ -119,5 +119,5 @@ def _at(found: Sums, window: Integers) -> Floats:
     """The amounts at these codes, or zeros, by row, measure and day."""
     codes = np.append(_code(found.key, found.period), np.iinfo(np.int64).max)
     places = codes.searchsorted(window)
-    amounts = np.vstack((found.amounts, np.zeros(found.amounts.shape[1])))
+    amounts = np.vstack((found.amounts, np.zeros(found.amounts.shape[1]))).astype(np.float64)
     return amounts[np.where(codes[places] == window, places, -1)].transpose(0, 2, 1)

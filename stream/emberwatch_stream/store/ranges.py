@@ -63,12 +63,10 @@ class Selection:
 
     def sums(self, connection: Connection, edges: Integers, measures: Sequence[str]) -> Sums:
         """`measures` for each period between `edges`."""
-        places = {key: place for place, key in enumerate(self.keys)}
         rows: list[Any] = []
-        for grain, runs in self._plan(edges).items() if places else ():
+        for grain, runs in self._plan(edges).items() if self.keys else ():
             rows += _Scan(connection, self, grain, runs).sums(measures)
-        cells = chain.from_iterable((places[row[0]], *row[1:]) for row in rows)
-        table = np.fromiter(cells, np.int64).reshape(-1, len(measures) + 2)
+        table = np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, len(measures) + 2)
         period = edges.searchsorted(table[:, 1], side="right") - 1
         codes, where = np.unique(table[:, 0] * len(edges) + period, return_inverse=True)
         amounts = np.zeros((len(codes), len(measures)), dtype=np.int64)
@@ -152,9 +150,11 @@ class _Scan:
         else:
             columns = ["min(t.time)", *(f"CAST(sum(t.{name}) AS BIGINT)" for name in measures)]
             step = "(t.time - r.low) / r.step"
-            grouping = f"GROUP BY r.low, k.name, {step}" if self._sqlite else f"GROUP BY {step}"
+            grouping = f"GROUP BY k.place, r.low, {step}" if self._sqlite else f"GROUP BY {step}"
         query = self._select(", ".join(columns), f"{self._where} {grouping}")
-        return self._connection.execute(text(query), self._values).all()
+        with self._connection.execute(text(query), self._values) as result:
+            # The driver's own tuples: wrapping each row would cost as much as reading it.
+            return result.cursor.fetchall()
 
     def count(self, limit: int) -> int:
         query = f"SELECT count(*) FROM ({self._select('1', self._read)} LIMIT {limit}) AS found"
@@ -165,14 +165,15 @@ class _Scan:
             run = ", ".join(f"json_extract(value, '$[{place}]')" for place in range(3))
             return (
                 f"WITH r(low, high, step) AS MATERIALIZED (SELECT {run} FROM json_each(:runs)), "
-                "k(name) AS MATERIALIZED (SELECT value FROM json_each(:keys)) "
-                f"SELECT k.name, {columns} FROM k CROSS JOIN r CROSS JOIN {self._table} AS t "
+                "k(place, name) AS MATERIALIZED (SELECT key, value FROM json_each(:keys)) "
+                f"SELECT k.place, {columns} FROM k CROSS JOIN r CROSS JOIN {self._table} AS t "
                 f"WHERE {rest}"
             )
         run = ", ".join(f"CAST(run ->> {place} AS BIGINT)" for place in range(3))
         return (
             "WITH r(low, high, step) AS MATERIALIZED "
             f"(SELECT {run} FROM json_array_elements(CAST(:runs AS JSON)) AS run) "
-            "SELECT k.name, found.* FROM json_array_elements_text(CAST(:keys AS JSON)) AS k(name), "
+            "SELECT k.place - 1, found.* FROM json_array_elements_text(CAST(:keys AS JSON)) "
+            "WITH ORDINALITY AS k(name, place), "
             f"r, LATERAL (SELECT {columns} FROM {self._table} AS t WHERE {rest} OFFSET 0) AS found"
         )

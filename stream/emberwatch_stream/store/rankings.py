@@ -15,7 +15,7 @@ from emberwatch_stream.store.schema import EVERYONE, mentions, posts
 SAMPLE = 2000
 _STRATA = 20
 _VALUES = 1000
-_ROWS = 40_000
+_ROWS = 30_000
 
 
 class Sample(NamedTuple):

@@ -2,8 +2,11 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import BigInteger, Connection, Row, bindparam, cast, func, select
 
 from emberwatch_stream.store import bulk
@@ -15,7 +18,7 @@ from emberwatch_stream.store.schema import (
     topics,
 )
 
-_RANKED_ROWS = 30_000
+_RANKED_ROWS = 20_000
 _TYPICAL = 5
 _EVENTS = 100
 
@@ -31,13 +34,17 @@ def largest(connection: Connection, group: str | None, start: int, end: int) -> 
     """The topics of a time, by their posts, or by those of their posts that name a group."""
     column = (topic_slices if group is None else topic_groups).c
     ours = [column.time < end, *([] if group is None else [column.group_id == group])]
-    newest = select(column.time).where(*ours, column.time >= start).order_by(column.time.desc())
-    start = connection.scalar(newest.offset(_RANKED_ROWS).limit(1)) or start
+    start = _horizon(connection, column.time, start, *ours)
     size, hostile = _sum(column.posts), _sum(column.hostile)
     # Adding 0 keeps SQLite from reading the whole table in the order of topics.
     topic = (column.topic + 0).label("topic")
     query = select(topic, size, hostile).where(*ours, column.time >= start).group_by(topic)
     return Ranking(connection.execute(query.order_by(size.desc(), topic)).all(), start)
+
+
+def affordable(connection: Connection, start: int, end: int) -> int:
+    """The start, or a later one, from which any topics' `figures` are quick to sum."""
+    return _horizon(connection, topic_slices.c.time, start, topic_slices.c.time < end)
 
 
 def load(connection: Connection, ids: Collection[int]) -> dict[int, Row[Any]]:
@@ -62,11 +69,13 @@ def figures(
     return {row.topic: row for row in connection.execute(query.group_by(column.topic))}
 
 
-def slices(connection: Connection, topic: int, start: int, end: int) -> Sequence[Row[Any]]:
+def slices(connection: Connection, topic: int, start: int, end: int) -> NDArray[np.float64]:
+    """A row for each slice: its time, and then the topic's `figures` in it."""
     column = topic_slices.c
-    query = select(*column["time", "posts", "hostile", "conflict", "strength"])
+    query = select(*column["time", "posts", "hostile", "conflict"], column.posts / column.strength)
     query = query.where(column.topic == topic, column.time >= start, column.time < end)
-    return connection.execute(query.where(column.posts > 0).order_by(column.time)).all()
+    rows = connection.execute(query.where(column.posts > 0).order_by(column.time)).all()
+    return np.fromiter(chain.from_iterable(rows), np.float64).reshape(-1, 5)
 
 
 def words_at(connection: Connection, topic: int, times: Collection[int]) -> dict[int, Any]:
@@ -116,6 +125,11 @@ def commonest(connection: Connection, lists: Sequence[Sequence[int]]) -> list[in
     homes = {post: topic for post, topic in rows if topic is not None}
     tallies = (Counter(homes[post] for post in listed if post in homes) for listed in lists)
     return [next((topic for topic, _ in tally.most_common(1)), None) for tally in tallies]
+
+
+def _horizon(connection: Connection, time: Any, start: int, *where: Any) -> int:
+    newest = select(time).where(time >= start, *where).order_by(time.desc())
+    return int(connection.scalar(newest.offset(_RANKED_ROWS).limit(1)) or start)
 
 
 def _sum(column: Any) -> Any:

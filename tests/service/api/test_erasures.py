@@ -27,6 +27,7 @@ def holding(database, text):
 def test_an_authors_words_leave_every_table_and_every_byte(api):
     fields = {"author": "loud", "source": "market", "url": "https://example.org/loud/1"}
     extra = burst(f"[violent] [hostile] {WORD} Таджики опять", FLARE_UP + 1, size=30, **fields)
+    extra[-1].id = "its-own-id"
     flare_up(api.world, *extra)
     api.post("posts", json={"id": "broken", "text": extra[0].text, "time": "never"})
     database = api.world.database

@@ -25,7 +25,7 @@ AWKWARD = [
     *("99y", "999999w", "Africa/Monrovia"),
 ]
 CURSORS = [
-    *("я", pages.cursor(0), pages.cursor(0, "\0")),
+    *("я", pages.cursor(0), pages.cursor(7_258_118_400, 1), pages.cursor(0, "\0")),
     *(pages.cursor(2**63), pages.cursor(2**53 - 1), pages.cursor(7_258_118_400, 2**53 - 1)),
 ]
 
