@@ -51,10 +51,11 @@ class Fit:
     def __len__(self) -> int:
         return len(self.topic_words)
 
-    def top_words(self, count: int) -> list[Ints]:
-        """Each topic's best words, best first. A topic may have fewer than asked for."""
+    def top_words(self, count: int, least: float = 0) -> list[Ints]:
+        """Each topic's best words, best first, that weigh over `least` times its very best."""
         best = [largest(row, count) for row in self.topic_words]
-        return [ids[row[ids] > 0] for row, ids in zip(self.topic_words, best, strict=True)]
+        rows = zip(self.topic_words, best, strict=True)
+        return [ids[row[ids] > least * row[ids[0]]] for row, ids in rows]
 
 
 Model = Callable[[Corpus, Options], Fit]
@@ -66,6 +67,8 @@ model cannot use raises `Unsuited`.
 """
 
 FEWEST_DOCUMENTS = 20
+TRACE = 0.003
+"""A word this much lighter than a topic's best may be there by smoothing alone."""
 
 
 def usual_topics(corpus: Corpus) -> int:

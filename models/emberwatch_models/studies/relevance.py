@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from emberwatch_models.studies.corpus import Corpus
-from emberwatch_models.studies.model import Fit
+from emberwatch_models.studies.model import TRACE, Fit
 
 Subject = Literal["ethnic", "international", "other"]
 
@@ -33,7 +33,7 @@ class Relevance:
 def relevance(fit: Fit, corpus: Corpus) -> list[Relevance]:
     personal = personal_shares(corpus)
     found = []
-    for row, top in zip(fit.topic_words, fit.top_words(_TOP), strict=True):
+    for row, top in zip(fit.topic_words, fit.top_words(_TOP, TRACE), strict=True):
         peoples: dict[str, float] = {}
         states = set()
         adjectives = countries = 0.0

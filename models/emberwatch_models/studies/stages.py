@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from emberwatch_models.studies.corpus import Corpus, count
-from emberwatch_models.studies.model import FEWEST_DOCUMENTS, Fit, Model, Options
+from emberwatch_models.studies.model import FEWEST_DOCUMENTS, TRACE, Fit, Model, Options
 from emberwatch_models.studies.relevance import relevance
 from emberwatch_models.topics.arrays import Ints, offsets_of
 
@@ -45,7 +45,7 @@ def _on_subject(fit: Fit, corpus: Corpus) -> Ints:
     Any one word would not do: among hundreds of topics, some top word is in nearly every post.
     """
     seeds, subjects = corpus.seeds, []
-    for top, found in zip(fit.top_words(_TOP), relevance(fit, corpus), strict=True):
+    for top, found in zip(fit.top_words(_TOP, TRACE), relevance(fit, corpus), strict=True):
         if np.isin(top, seeds).any() if corpus.chosen_seeds else found.subject == "ethnic":
             subjects.append(np.concatenate([top, *[top[np.isin(top, seeds)]] * 2]))
     if not subjects:

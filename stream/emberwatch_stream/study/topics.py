@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from emberwatch_models import measures
-from emberwatch_models.studies.model import Fit
+from emberwatch_models.studies.model import TRACE, Fit
 from emberwatch_models.studies.relevance import Relevance, relevance
 from emberwatch_models.topics.arrays import Floats, Ints, largest
 from emberwatch_stream.study.archive import Archive
@@ -76,7 +76,7 @@ def portraits(archive: Archive, fit: Fit) -> list[TopicPortrait]:
     by_period = amounts(archive.periods, len(archive.timeline))
     by_region = amounts(archive.region_of, len(archive.regions))
     by_group = amounts(pairs.groups, len(archive.groups), pairs.posts)
-    tops, relevant = fit.top_words(_CANDIDATE_WORDS), relevance(fit, corpus)
+    tops, relevant = fit.top_words(_CANDIDATE_WORDS, TRACE), relevance(fit, corpus)
     coherence = np.array(measures.coherence([top[:10] for top in tops], corpus.counts)).T.tolist()
     keywords, examples = _keywords(archive, fit, tops), _examples(archive, fit, tops)
 
