@@ -8,10 +8,11 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 
 from emberwatch_models.studies.corpus import Corpus
 from emberwatch_models.studies.model import Options, normalised, thinned
+from emberwatch_models.studies.weighting import placed
 from emberwatch_models.topics.arrays import Floats, Ints
 
 # A sampler keeps a count by topic for each document, and visits each token hundreds of times.
@@ -53,8 +54,8 @@ class Sampler:
         ids = {word: number for number, word in enumerate(corpus.words)}
         self._columns = np.array([ids[word] for word in model.used_vocabs])
 
-    def topic_words(self, topics: Iterable[int], **which: int) -> Floats:
-        own = np.array([self._model.get_topic_word_dist(topic, **which) for topic in topics])
+    def topic_words(self, topics: Iterable[int]) -> Floats:
+        own = np.array([self._model.get_topic_word_dist(topic) for topic in topics])
         rows = np.zeros((len(own), len(self._corpus.words)), np.float32)
         rows[:, self._columns] = own
         return normalised(rows)
@@ -66,20 +67,18 @@ class Sampler:
         rows, parts, learnt = [self._learnt], [], map(weights, self._model.docs)
         while batch := list(islice(learnt, _BATCH)):
             parts.append(thinned(np.array(batch)))
-        for placed, documents in self._inferred(self._corpus, self._rest):
-            rows.append(placed)
+        for numbers, documents in self._inferred(self._corpus, self._rest):
+            rows.append(numbers)
             parts.append(thinned(np.array([weights(document) for document in documents])))
-            left = 1 - self._rest.searchsorted(placed[-1], "right") / len(self._rest)
+            left = 1 - self._rest.searchsorted(numbers[-1], "right") / len(self._rest)
             self._options.progress(1 - float(left) * (1 - self._training))
-        found = vstack(parts, format="coo")
-        places = (np.concatenate(rows)[found.row], found.col)
-        return csr_array((found.data, places), shape=(len(self._corpus), found.shape[1]))
+        return placed(parts, rows, len(self._corpus))
 
     def infer(self, unseen: Corpus) -> Floats:
         """For a model that takes nothing with a document but its words."""
         weights = np.zeros((len(unseen), self._model.k), np.float32)
-        for placed, documents in self._inferred(unseen, np.arange(len(unseen))):
-            weights[placed] = [document.get_topic_dist() for document in documents]
+        for numbers, documents in self._inferred(unseen, np.arange(len(unseen))):
+            weights[numbers] = [document.get_topic_dist() for document in documents]
         return weights
 
     def _inferred(self, corpus: Corpus, wanted: Ints) -> Iterator[tuple[Ints, list[Any]]]:
