@@ -20,18 +20,18 @@ from functools import partial
 
 from sqlalchemy import select
 
-from benchmarks.faults_injected import TAKEOVER, Faults, plan
+from benchmarks.faults_injected import AT_ONCE, TAKEOVER, Faults, plan
+from benchmarks.faults_workers import Worker
 from emberwatch_stream.store import alerts, ledger, schema
 from emberwatch_stream.store.database import Database
 from tests.rigs.kafka import Kafka
 from tests.rigs.postgres import Postgres
 from tests.rigs.receiver import SECRET, Receiver
-from tests.rigs.service import Service
-from tests.rigs.story import encode, story
+from tests.rigs.story import encode, is_hostile, story
 
 _END = 1_700_049_600
-_CALM_DAYS = 4
-_HOURS_A_ROUND = 8
+_CALM_DAYS = 3
+_HOURS_A_ROUND = 5
 _STEPS_A_ROUND = 50
 
 
@@ -57,13 +57,15 @@ class Deployment:
         self.topic = kafka.new_topic(6)
         self.location = postgres.new_database()
         self.database = stack.enter_context(closing(Database.open(self.location)))
+        self.workers: list[Worker] = []
         self.receiver = stack.enter_context(Receiver())
 
-    def worker(self) -> Service:
+    def worker(self) -> Worker:
         where = ("--kafka", self.kafka.address, "--topic", self.topic, "--db", self.location)
         settings = {"webhook": self.receiver.url, "webhook_secret": SECRET, "history_hours": 1e6}
         settings |= {"kafka_session_timeout": TAKEOVER, "lease_seconds": TAKEOVER}
-        return self.stack.enter_context(Service(*where, kafka_group=self.topic, **settings))
+        self.workers.append(Worker(*where, kafka_group=self.topic, **settings))
+        return self.stack.enter_context(self.workers[-1])
 
     def undisturbed(self, posts: list[dict]) -> dict:
         with self.kafka.producer() as producer:
@@ -127,7 +129,7 @@ def disturbed(site: Deployment, postgres: Postgres, posts: list[dict], rounds: l
         worker.start()
     start = _END - len(rounds) * _HOURS_A_ROUND * 3600
     feed_until(start)
-    with ThreadPoolExecutor(5) as pool:
+    with ThreadPoolExecutor(AT_ONCE) as pool:
         for number, kinds in enumerate(rounds):
             for worker in workers:
                 worker.until_ready()
@@ -164,12 +166,16 @@ def run(kafka: Kafka, count: int, seed: int) -> Report:
     flare_ups = range(hours - 2, 0, -_HOURS_A_ROUND)
     posts = story(_END, _CALM_DAYS + hours // 24 + 1, flare_ups)
     with Postgres() as postgres, ExitStack() as stack:
-        expected = Deployment(stack, kafka, postgres).undisturbed(posts)
-        lost = expected["alerts"][0]["evidence"][0]
-        fewer = [post for post in posts if post["id"] != lost]
-        control = Deployment(stack, kafka, postgres).undisturbed(fewer)
-        site = Deployment(stack, kafka, postgres)
-        found, extra = disturbed(site, postgres, posts, rounds, seed)
+        lost = [post for post in posts if is_hostile(post)][20]
+        calm, lossy, site = (Deployment(stack, kafka, postgres) for _ in range(3))
+        with ThreadPoolExecutor() as pool:
+            inputs = posts, [post for post in posts if post is not lost]
+            expected, control = pool.map(Deployment.undisturbed, (calm, lossy), inputs)
+        try:
+            found, extra = disturbed(site, postgres, posts, rounds, seed)
+        except Exception:
+            print(*(worker.log()[-3000:] for worker in site.workers), sep="\n", file=sys.stderr)
+            raise
 
     for name in ("rejected", "duplicates"):
         found["tally"][name] -= extra[name]
@@ -197,7 +203,7 @@ def main() -> int:
     parser.add_argument("--faults", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
     flags = parser.parse_args()
-    logging.getLogger("kafka").setLevel(logging.CRITICAL)
+    logging.disable()
     with Kafka() as kafka:
         report = run(kafka, flags.faults, flags.seed)
     print(json.dumps(asdict(report), indent=2))

@@ -1,5 +1,6 @@
 """The faults of `benchmarks.faults`. Each method brings one about, and returns once it is over."""
 
+import asyncio
 import random
 import signal
 import threading
@@ -7,28 +8,30 @@ import time
 from collections import Counter
 from contextlib import contextmanager
 
-from kafka import KafkaConsumer
-from kafka.errors import KafkaError
+from aiokafka.errors import KafkaError
 from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError
 
+from emberwatch_stream.kafka.member import Member
 from emberwatch_stream.store import schema
+from tests.rigs.programs import wait_for
 from tests.rigs.story import encode
 
 TAKEOVER = 3
 """Seconds of both the consumer's session and the analyst's lease."""
+AT_ONCE = 6
 KINDS = {
-    "kill_worker": 4,
-    "kill_analyst": 4,
-    "freeze_worker": 3,
+    "kill_worker": 2,
+    "kill_analyst": 3,
+    "freeze_worker": 4,
     "freeze_analyst": 3,
-    "terminate_worker": 2,
-    "rebalance": 5,
+    "terminate_worker": 1,
+    "rebalance": 6,
     "restart_broker": 2,
-    "restart_database": 3,
+    "restart_database": 4,
     "poison": 5,
     "duplicates": 5,
-    "receiver_down": 4,
+    "receiver_down": 5,
 }
 """Each kind's share of the faults."""
 _POISON = [
@@ -42,7 +45,7 @@ _POISON = [
 
 
 def plan(count: int, chance: random.Random) -> list[list[str]]:
-    """Rounds of up to five faults that overlap. Every kind comes before any comes twice."""
+    """Rounds of faults that overlap. Every kind comes before any comes twice."""
     kinds = [*KINDS, *chance.choices([*KINDS], [*KINDS.values()], k=count)][:count]
     chance.shuffle(kinds)
     rounds: list[list[str]] = []
@@ -56,7 +59,7 @@ def plan(count: int, chance: random.Random) -> list[list[str]]:
 
 def _fits(kind: str, faults: list[str]) -> bool:
     targets = Counter(fault.split("_")[-1] for fault in (kind, *faults))
-    crowded = len(faults) == 5 or targets["analyst"] > 1 or targets["worker"] > 2
+    crowded = len(faults) == AT_ONCE or targets["analyst"] > 1 or targets["worker"] > 2
     return kind not in faults and not crowded
 
 
@@ -131,25 +134,25 @@ class Faults:
 
     def rebalance(self, chance: random.Random) -> None:
         """A stranger joins the group, is given partitions, stores nothing and leaves."""
-        with self._broker_up:
-            stranger = KafkaConsumer(
-                self.topic,
-                bootstrap_servers=self.kafka.address,
-                group_id=self.topic,
-                enable_auto_commit=False,
-                session_timeout_ms=TAKEOVER * 1000,
-                heartbeat_interval_ms=500,
-            )
-        deadline = time.monotonic() + 60
-        while not stranger.assignment():
-            if time.monotonic() > deadline:
-                raise TimeoutError("the group did not rebalance")
+        options = self.kafka.options(self.topic, session_timeout=TAKEOVER)
+
+        async def no_offsets() -> dict:
+            return {}
+
+        async def visit() -> bool:
+            stranger = Member(options, self.topic, no_offsets)
             try:
-                stranger.poll(timeout_ms=200)
+                await stranger.start()
+                while not stranger.joined:
+                    await stranger.fetch()
+                await asyncio.sleep(chance.uniform(0, 1))
             except KafkaError:
-                time.sleep(0.2)
-        time.sleep(chance.uniform(0, 1))
-        stranger.close()
+                await asyncio.sleep(0.5)
+            finally:
+                await stranger.stop()
+            return stranger.joined
+
+        wait_for(lambda: asyncio.run(asyncio.wait_for(visit(), 120)), "the group to rebalance")
 
     def restart_broker(self, chance: random.Random) -> None:
         with self._broker_up:

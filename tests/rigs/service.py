@@ -39,7 +39,7 @@ class Service:
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.process = None
-        self._command = [*EMBERWATCH, "run", "--port", str(self.port), *map(str, arguments)]
+        self._arguments = ["run", "--port", str(self.port), *map(str, arguments)]
         self._environment = environment(settings)
         self._folder = tempfile.TemporaryDirectory(prefix="emberwatch-service-")
         self._log = Path(self._folder.name, "log")
@@ -48,7 +48,7 @@ class Service:
     def start(self, *arguments):
         with self._log.open("a") as log:
             self.process = subprocess.Popen(
-                [*self._command, *arguments],
+                [*EMBERWATCH, *self._arguments, *arguments],
                 env=self._environment,
                 cwd=self._folder.name,
                 stdout=log,

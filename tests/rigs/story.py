@@ -24,6 +24,7 @@ _HOSTILE = [
     "Эти {0} совсем обнаглели, все они воры и бандиты",
     "{0} мерзкие твари, пусть убираются с нашего рынка",
 ]
+_SAID_IN_ANGER = tuple(text.format(*forms) for text in _HOSTILE for _, *forms in GROUPS)
 _SOURCES = {"city": "moscow", "market": "moscow", "river": "tatarstan"}
 
 
@@ -46,6 +47,11 @@ def story(end, days, flare_ups):
         for number, (time, text) in enumerate(sorted(posts))
         for source in [chance.choice(list(_SOURCES))]
     ]
+
+
+def is_hostile(post):
+
+    return post["text"].startswith(_SAID_IN_ANGER)
 
 
 def encode(post):

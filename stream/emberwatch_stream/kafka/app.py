@@ -6,6 +6,7 @@ Faust's version is pinned and `test_private_hooks.py` checks them.
 """
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from typing import Any, cast
 
@@ -90,6 +91,7 @@ class _AsFetched(faust.Schema[None, Fetch]):
 class _App(faust.App):
     # In this mode Faust keeps no tables and leaves the consumer group to its driver.
     client_only = True
+    logger = logging.getLogger("faust.app")
 
     class BootStrategy(faust.App.BootStrategy):  # type: ignore[misc, valid-type]
         def client_only(self) -> list[Any]:
