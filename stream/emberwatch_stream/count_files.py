@@ -5,6 +5,7 @@ from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -165,7 +166,7 @@ def _width(moments: Integers) -> int:
 
 
 def _totals(
-    ticks: Integers, totals: Integers, sums: NDArray[np.float64], width: int
+    ticks: Integers, totals: Integers, sums: NDArray[Any], width: int
 ) -> tuple[Integers, Integers]:
     """Every bucket that is evidence, and its total, from those of the file's distinct times."""
     known = totals != ABSENT

@@ -38,7 +38,7 @@ def doubt(posts: float, ticks: int, stream: Record, common: Record) -> float:
 
 @kernel
 def _hour_of(common: Record) -> int:
-    return math.floor((common.step + 0.5) * common.spans[2] * common.tick_hours)
+    return math.floor(float((common.step + 0.5) * common.spans[2] * common.tick_hours))
 
 
 @kernel

@@ -128,7 +128,8 @@ class Detector:
             s["history"] = -s["rhythm"] * step_total
 
     def dump(self) -> bytes:
-        head = [FORMAT, self._next, list(self._names), list(self._stream_names), self._trails]
+        names = list(self._names), list(self._stream_names)
+        head = [FORMAT, float(self._false_alerts), self._next, *names, self._trails]
         parts = (self._common, self._streams, self._series)
         body = [json.dumps(head).encode(), b"\n", *(part.tobytes() for part in parts)]
         return zlib.compress(b"".join(body), 1)
@@ -143,13 +144,15 @@ class Detector:
             raise UserError(f"the detector's saved state is damaged: {REBUILD}") from error
         if version != FORMAT:
             raise UserError(f"the detector's state is from a newer release: upgrade, or {REBUILD}")
-        self._next, names, streams, self._trails = rest
+        old_budget, self._next, names, streams, self._trails = rest
         self._names, self._stream_names = _index(names), _index(streams)
         data = bytearray(body)
         self._common = np.frombuffer(data, COMMON, 1).copy()
         self._streams = np.frombuffer(data, STREAM, len(streams), COMMON.itemsize).copy()
         start = COMMON.itemsize + self._streams.nbytes
         self._series = np.frombuffer(data, SERIES, len(names), start).copy()
+        if false_alerts != old_budget:
+            budget.set_bars(self._series, self._common[0], false_alerts)
         return self
 
     def _idle(self) -> bool:

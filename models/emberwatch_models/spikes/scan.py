@@ -38,7 +38,7 @@ def run(
             for i in range(len(series)):
                 s = series[i]
                 if s.born and _end_step(s, streams[s.stream], common, last):
-                    _note(changes[made], np.int64(CLOSE), i, last, s)
+                    _note(changes[made], CLOSE, i, last, s)
                     made += 1
             for i in range(len(streams)):
                 if streams[i].step_total > 0:
@@ -93,7 +93,7 @@ def _add_posts(s: Record, stream: Record, common: Record, tick: int, posts: floa
     s.step_posts += posts
     extremes.add(s, common, tick, posts)
     s.last, s.idle = tick, 0
-    return episodes.turn(s, stream, common, posts, extremes.beats_record(s, stream))  # type: ignore[no-any-return]
+    return episodes.turn(s, stream, common, posts, extremes.beats_record(s, stream))
 
 
 @kernel
@@ -123,7 +123,7 @@ def _end_step(s: Record, stream: Record, common: Record, tick: int) -> bool:
         noise.measure_round(s)
     closed = s.open != 0 and episodes.cool(s, common, tick, mean, deviation)
     s.step_posts = s.mark = s.pairs[0] = s.pairs[1] = 0
-    return closed  # type: ignore[no-any-return]
+    return closed
 
 
 @kernel

@@ -244,7 +244,7 @@ def test_ticks_already_run_are_not_counted_again(eventful):
     assert counts.run(detector, 0, 3 * DAY + 7) + counts.run(detector) == whole
 
 
-def test_a_new_budget_holds_from_the_next_review():
+def test_a_new_budget_holds_after_a_restart():
     counts = Counts(2 * WEEK, 100_000, shares(60), start=MONDAY + 4 * WEEK)
     usual, lavish = (len(counts.opened(Detector.restore(Detector().dump(), n))) for n in (1, 50))
     assert lavish > usual + 10
