@@ -51,6 +51,8 @@ class Update:
     alert: Alert
     event: Event | None
     time: int
+    parents: Sequence[str] = ()
+    """Of the alert's group."""
 
 
 class Subjects(Protocol):
@@ -76,6 +78,9 @@ class Subjects(Protocol):
         self, connection: Connection, series: Series, found: Sequence[StoredPost], draft: Alert
     ) -> Alert | None:
         """Finish a new alert, or say with None that it would tell nothing new."""
+
+    def core(self, episode: Episode) -> list[str]:
+        """The target and its family. The other groups are only named in passing."""
 
     def with_parents(self, groups: Sequence[str]) -> list[str]: ...
 
@@ -109,7 +114,9 @@ class Episodes:
                 self._apply(connection, change, now)
             for episode in [episode for episode in self.open if episode.review_at <= now]:
                 self._review(connection, episode, now)
-                updates.append(Update(episode.alert, _event(before, episode.alert), now))
+                alert = episode.alert
+                parents = self._subjects.with_parents([str(alert.group_id)])[1:]
+                updates.append(Update(alert, _event(before, alert), now, parents))
         return updates + self._outlived(connection, until)
 
     def _precedence(self, change: Change) -> tuple[object, ...]:
@@ -133,10 +140,14 @@ class Episodes:
         return [Update(replace(alert, resolved_at=until), "resolved", until) for alert in left]
 
     def _apply(self, connection: Connection, change: Change, now: int) -> None:
-        if change.kind == "open":
+        episode = next((e for e in self.open if change.series in e.spiking), None)
+        if episode and change.kind == "grow" and change.series != episode.lead:
+            # What was named in passing may have become an event of its own.
+            episode.spiking.remove(change.series)
+            episode.review_at = now
             episode = self._place(connection, change, now)
-        else:
-            episode = next((e for e in self.open if change.series in e.spiking), None)
+        elif change.kind == "open":
+            episode = self._place(connection, change, now)
         if episode is None:
             return
         if change.kind == "close":
@@ -190,10 +201,10 @@ class Episodes:
             if len(own) < SAMPLE:
                 expected = episode.usual_share * _volume(connection, alert.started_at, now)
                 alert = replace(alert, observed=len(own), expected=round(expected, 3))
-        members = [(lead, alert.started_at)]
+        members, core = [(lead, alert.started_at)], self._subjects.core(episode)
         for name, since in episode.series.items():
             series = Series.named(name)
-            if series.signal == lead.signal and series.subject in episode.groups:
+            if series.signal == lead.signal and series.subject in core:
                 members.append((series, since))
         found = self._subjects.posts(connection, members, now)
         groups = self._subjects.with_parents(episode.groups)

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 from sqlalchemy import Connection, select
 
-from emberwatch_stream.alerts import Alert
 from emberwatch_stream.analysis.episodes import Update
 from emberwatch_stream.store import alerts, ledger, schema
 
@@ -23,7 +22,7 @@ def record(connection: Connection, updates: Iterable[Update], now: float, age: f
         paged = bool(stored and stored.paged)
         if event == "resolved":
             tell = paged
-        elif update.time <= quiet_until or _silenced(connection, alert, now):
+        elif update.time <= quiet_until or _silenced(connection, update, now):
             tell = False
         elif paged:
             tell = event in ("escalated", "widened")
@@ -36,12 +35,8 @@ def record(connection: Connection, updates: Iterable[Update], now: float, age: f
             alerts.announce(connection, alert, event, now)
 
 
-def _silenced(connection: Connection, alert: Alert, now: float) -> bool:
+def _silenced(connection: Connection, update: Update, now: float) -> bool:
     """Silencing an alert silences its group, and that group's children, for the time."""
     column = schema.alerts.c
-    silences = select(column.id, column.group_id).where(column.silenced_until > now)
-    covered = [alert.group_id, *alert.case.groups]
-    return any(
-        silenced == alert.id or group == alert.group_id or (group and group in covered)
-        for silenced, group in connection.execute(silences)
-    )
+    silenced = connection.scalars(select(column.group_id).where(column.silenced_until > now))
+    return not {update.alert.group_id, *update.parents}.isdisjoint(silenced)

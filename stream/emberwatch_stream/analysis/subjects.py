@@ -54,16 +54,18 @@ class GroupSubjects:
         self, series: Series, found: Sequence[StoredPost], episodes: Sequence[Episode], now: int
     ) -> Episode | None:
         target = self.target(series, found)
-        for episode in episodes:
-            if series.name in episode.series or target in episode.groups:
+        cores = [self.core(episode) for episode in episodes]
+        for episode, core in zip(episodes, cores, strict=True):
+            if target in core:
                 return episode
         for episode in episodes:
-            recent = now - episode.alert.fired_at <= _TOGETHER
-            if recent and self.family(target) & self.family(episode.alert.group_id):
+            if now - episode.alert.fired_at <= _TOGETHER and self._kin(
+                target, episode.alert.group_id
+            ):
                 return episode
-        told = {group for episode in episodes for group in episode.groups}
-        if _share(series, found, told) >= _SAME_EVENT:
-            return max(episodes, key=lambda episode: _share(series, found, episode.groups))
+        if _share(series, found, {group for core in cores for group in core}) >= _SAME_EVENT:
+            shares = [_share(series, found, core) for core in cores]
+            return episodes[shares.index(max(shares))]
         return None
 
     def alert(
@@ -75,6 +77,12 @@ class GroupSubjects:
         known = [group for group in groups if group in self._lexicon.groups]
         parents = [parent for group in known for parent in self._lexicon.ancestors(group)]
         return list(dict.fromkeys([*groups, *parents]))
+
+    def core(self, episode: Episode) -> list[str]:
+        return [group for group in episode.groups if self._kin(group, episode.alert.group_id)]
+
+    def _kin(self, group: str | None, other: str | None) -> bool:
+        return bool(self.family(group) & self.family(other))
 
     def family(self, group: str | None) -> set[str]:
         return {group, *set(self.with_parents([group])) - self.broad} if group else set()

@@ -91,6 +91,20 @@ def test_unrelated_flare_ups_at_one_time_are_separate_alerts(world):
     assert sorted(alert.group_id for alert in world.alerts()) == ["chinese", "tatars", "uzbeks"]
 
 
+@pytest.mark.parametrize(("name", "group"), [("Украинцы", "ukrainians"), ("Русские", "russians")])
+def test_a_group_named_in_passing_does_not_hide_a_flare_up_of_its_own(world, name, group):
+    passing = burst("Азербайджанцы и русские [hostile]", NOON, 15)
+    happen(world, burst("Азербайджанцы [hostile]", NOON) + passing, NOON + 15 * MINUTE)
+    (first,) = world.alerts()
+    assert first.group_id == "azerbaijanis" and "russians" in first.case.groups
+    silence(world, DAY)
+    happen(world, burst(f"{name} [hostile]", NOON + 15 * MINUTE, 90), NOON + HOUR)
+    assert [(a.group_id, a.paged) for a in world.alerts()] == [
+        ("azerbaijanis", True),
+        (group, True),
+    ]
+
+
 def test_calls_to_violence_raise_the_severity(world):
     happen(world, burst("Армяне [hostile]", NOON, 20), NOON + 10 * MINUTE)
     assert world.alerts()[0].severity == "warning"
