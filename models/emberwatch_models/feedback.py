@@ -3,8 +3,9 @@
 It is a logistic regression on the words around a mention, added to the classifier's log-odds.
 Corrections are mostly the classifier's errors, so by themselves they teach "always disagree".
 Three things stop that. The model has no intercept and cannot scale the classifier, so only words
-speak. It also learns to leave a sample of uncorrected posts as they are. And it is published only
-if it changes few other such posts. It never sees which group is named.
+that are typical of the errors speak. It also learns to leave a sample of uncorrected posts as they
+are. And it is published only if it changes few other such posts. It never sees which group is
+named.
 """
 
 import math
@@ -26,7 +27,6 @@ FEWEST = 30
 _FEWEST_OTHERS = 100
 _MOST_TESTED = 200
 _EPOCHS = 8
-_WEIGHTS = 4000
 _LARGEST_SHIFT = 8.0
 _REACH = 150
 _TEXT_HEAD = 2000
@@ -152,8 +152,7 @@ def _fit(examples: Sequence[Example], others: Sequence[tuple[str, Verdict]]) -> 
     kept = [lesson for pair in others for lesson in _unchanged(*pair)]
     weights = {}
     for question in sorted({lesson.question for lesson in taught}):
-        seen = Counter(f for t in taught if t.question == question for f in sorted(t.features))
-        known = {feature for feature, count in seen.most_common(_WEIGHTS) if count > 1}
+        known = _telling(*([x for x in part if x.question == question] for part in (taught, kept)))
         lessons = [
             (dict.fromkeys(sorted(lesson.features & known), 1.0), lesson)
             for lesson in (*taught, *kept)
@@ -173,6 +172,17 @@ def _fit(examples: Sequence[Example], others: Sequence[tuple[str, Verdict]]) -> 
                 model.learn_one(features, raised, w=weight)
         weights[question] = {f: round(w, 4) for f, w in model.weights.items() if abs(w) >= 0.02}
     return Adjuster(weights)
+
+
+def _telling(taught: Sequence[_Lesson], kept: Sequence[_Lesson]) -> set[int]:
+    """Words that go with errors in one direction far more often than chance would have it."""
+    pull: Counter[int] = Counter()
+    errors = [lesson for lesson in taught if (lesson.given >= 0.5) != lesson.wanted]
+    for lesson in errors:
+        pull.update(dict.fromkeys(lesson.features, 1 if lesson.wanted else -1))
+    usual = Counter(feature for lesson in kept for feature in lesson.features)
+    chance = len(errors) / (len(kept) + 1)
+    return {f for f, net in pull.items() if abs(net) >= 3 + 3 * chance * (usual[f] + 1)}
 
 
 def _lessons(example: Example) -> Iterator[_Lesson]:

@@ -55,6 +55,14 @@ def test_errors_with_nothing_in_common_publish_nothing(seed, directions):
     assert learn(examples, ordinary(chance), None)[0] is None
 
 
+def test_a_lesson_is_found_among_errors_that_have_nothing_in_common():
+    chance = random.Random(0)
+    examples = [Example(*judged(chance, 0.3, "grobnik" * (n % 2)), 0, "hostile") for n in range(60)]
+    adjuster, trial = learn(examples, ordinary(chance), None)
+    assert attitude(adjuster, judged(chance, 0.3, "grobnik")) == "hostile"
+    assert trial.others_changed <= 2
+
+
 def test_a_lesson_that_would_change_many_other_verdicts_is_not_published():
     chance = random.Random(0)
     examples = [Example(*judged(chance, 0.4, "market"), 0, "hostile") for _ in range(90)]

@@ -26,6 +26,7 @@ router = APIRouter(tags=["trends"])
 ROWS = 2500
 """About the most rows on a page."""
 _READ = 15_000
+_UNROLLED = 31 * DAY
 _SIGNALS = {"mentions": "posts", "hostile": "hostile", "conflict": "conflict"}
 _BAND = ("", "_low", "_high")
 
@@ -122,7 +123,7 @@ class _Table:
         left = self._groups.groups[done:]
         part = replace(self._groups, groups=left)
         # A year of every group is too much even as one period.
-        while len(edges) == 2 and part.groups[1:] and not part.fits(connection, edges, _READ):
+        while len(edges) == 2 and part.groups[1:] and not part.fits(connection, edges, _READ // 2):
             part = replace(part, groups=part.groups[: len(part.groups) // 2])
         rows = self._rows(connection, part, edges)
         if len(part.groups) < len(left):
@@ -143,6 +144,9 @@ class _Table:
         """As many periods, from one end, as a page can afford."""
         length = self._every.usual_length
         size = ROWS // len(self._groups.groups) if self._asked else ROWS
+        if not self._stream.rolled_up(DAY):
+            # Counts by the minute are dense, and each try that fails below costs its budget.
+            size = min(size, max(_UNROLLED // length, 1))
         if latest:
             edges = self._every.edges(max(start, end - size * length), end)[-size - 1 :]
         else:
@@ -151,10 +155,11 @@ class _Table:
         if not self._asked:
             # Which groups a period names is not known yet, but each takes a row or more to read.
             grain = next(grain for grain in (DAY, HOUR, MINUTE) if not (edges % grain).any())
-            budget = min(_READ, ROWS * max(length // grain // 4, 1))
+            # Every group's baseline takes the other half of the time.
+            budget = min(_READ, ROWS * max(length // grain // 4, 1)) // 2
         while len(edges) > 2 and not (
-            self._groups.fits(connection, edges, budget)
-            and self._stream.fits(connection, edges, _READ)
+            self._stream.fits(connection, edges, _READ)
+            and self._groups.fits(connection, edges, budget)
         ):
             size = (len(edges) + 1) // 3
             edges = edges[-size - 1 :] if latest else edges[: size + 1]
