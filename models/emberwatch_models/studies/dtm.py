@@ -46,10 +46,10 @@ def fit(corpus: Corpus, options: Options) -> Fit:
     drift = np.zeros((*drifting.shape, len(periods)), np.float32)
 
     def words_in(period: int) -> Floats:
-        phi = base.copy()
+        phi: Floats = base.copy()
         phi[cells] *= np.exp(drift[..., period])
         phi /= phi.sum(axis=0)
-        return np.maximum(phi, kernels.FLOOR, out=phi)
+        return phi.clip(kernels.FLOOR)
 
     chance = np.random.default_rng(options.seed)
     for done in range(_ROUNDS):

@@ -1,7 +1,7 @@
 """Dynamic topics by two layers of NMF (Greene and Cross 2017), leaning toward seed words.
 
 The first layer finds each period's topics, and the second finds topics among those. Each chooses
-its number of topics by TC-W2V. The seed weighting of TF-IDF is Zhang, Shao, Lin and Yang's.
+its number of topics by TC-W2V. Weighting TF-IDF by seeds follows Zhang, Shao, Lin and Yang.
 """
 
 from dataclasses import dataclass
@@ -23,6 +23,7 @@ _FEWEST_DOCUMENTS = 50
 _MOST_DOCUMENTS = 20_000
 _WINDOWS_A_STEP = 8
 _SHOWN_WORDS = 100
+_NEIGHBOUR_POOL = 2000
 
 
 @dataclass(frozen=True)
@@ -40,16 +41,22 @@ def fit(corpus: Corpus, options: Options) -> Fit:
     # With more BLAS threads the sums, and so the fit, would depend on the number of cores.
     with threadpool_limits(1):
         vectors = word_vectors.train(corpus, options.seed)
-        windows = first_layer(corpus, vectors, emphasis(vectors, corpus.seeds), options)
+        windows = first_layer(corpus, vectors, emphasis(corpus, vectors, corpus.seeds), options)
         return second_layer(corpus, windows, vectors, options)
 
 
-def emphasis(vectors: Floats, seeds: Ints) -> Floats:
-    """By word: what its TF-IDF is multiplied by, for its mean cosine to the seed words."""
-    seeds = seeds[vectors[seeds].any(axis=1)]
-    if not len(seeds):
-        return np.ones(len(vectors), np.float32)
-    return np.maximum(vectors @ vectors[seeds].mean(axis=0), 0.02)
+def emphasis(corpus: Corpus, vectors: Floats, seeds: Ints) -> Floats:
+    """By word: what its TF-IDF is multiplied by.
+
+    The paper's weight, the mean cosine to all seeds, makes topics worse where few texts are about
+    the seeds. So nearness to seeds at most doubles a word's weight, and the rest is for having
+    close neighbours at all, as the words of a subject do and filler does not.
+    """
+    common = largest(corpus.holders, _NEIGHBOUR_POOL)
+    closeness = word_vectors.nearness(vectors, common, 10, itself=False)
+    seeded = word_vectors.nearness(vectors, seeds, 3, itself=True)
+    weights: Floats = np.maximum(closeness, 0.02) ** 2 * (1 + np.maximum(seeded, 0))
+    return weights
 
 
 def pools(corpus: Corpus) -> list[Ints]:
@@ -67,7 +74,7 @@ def pools(corpus: Corpus) -> list[Ints]:
 
 def usable(counts: csr_array) -> Ints:
     """The words that a window holds often enough: in five documents, or fewer in a small one."""
-    fewest = np.clip(counts.shape[0] // 50, 2, 5)
+    fewest = int(np.clip(counts.shape[0] // 50, 2, 5))
     return (histogram(counts.indices, counts.shape[1]) >= fewest).nonzero()[0]
 
 

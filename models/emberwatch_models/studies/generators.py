@@ -6,7 +6,9 @@ word too narrow for any topic up to one.
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
@@ -20,19 +22,29 @@ _MOST_GENERATORS = 1000
 _FEWEST_TEXTS = 4
 _KEYWORD = 0.7
 """A text's keywords have at least this share of its best TF-IDF."""
-_CUT = 0.2
+_CUT = 0.1
 """A topic's words are at least this likely, relative to the likeliest after its generator."""
-_SURPRISE = 5.0
-"""The Poisson log-likelihood ratio that tells company from chance: about one case in a thousand."""
+BARS = (7, 5, 4, 3)
+"""The Poisson log-likelihood ratio that tells a generator's company from chance. The bar is lowered
+while too few texts get a topic, as with a few thousand very short ones."""
+_AIM = 0.7
 _TOPIC_WORDS = 60
-_COMPARED_WORDS = 8
-_TOGETHER = 2
+_COMPARED_WORDS = 5
 _FEWEST_WORDS = 3
-_MOST_USES = 10
-_AGREEMENT = 0.5
+_MOST_USES = 20
+_AGREEMENT = 0.3
 _BROADER = 0.05
 _BLOCK = 50
 _BATCH = 20_000
+
+
+class _Company(NamedTuple):
+    """The words seen with a generator: in how many texts, and how far beyond chance."""
+
+    generator: int
+    words: Ints
+    texts: Floats
+    surprise: Floats
 
 
 @dataclass
@@ -43,36 +55,45 @@ class _Topic:
 
 
 def fit(corpus: Corpus, options: Options) -> Fit:
-    held = corpus.counts.sign()
-    telling = _telling(corpus)
+    return at_bars(corpus, options, BARS)
+
+
+def at_bars(corpus: Corpus, options: Options, bars: Sequence[int]) -> Fit:
+    """The topics at the first bar that gives enough texts one, or else at the last."""
+    held, telling = corpus.counts.sign(), _telling(corpus)
     generators = _generators(corpus, telling)
     by_word = held[:, generators].T.tocsr()
-    topics: list[_Topic] = []
+    companies: list[_Company] = []
     for start in range(0, len(generators), _BLOCK):
-        together = (by_word[start : start + _BLOCK] @ held).toarray()
-        topics += _generate(corpus, generators[start : start + _BLOCK], together, telling)
+        block = slice(start, start + _BLOCK)
+        for generator, row in zip(
+            generators[block], (by_word[block] @ held).toarray(), strict=True
+        ):
+            companies.append(_company(corpus, int(generator), row, telling))
         options.progress(0.7 * start / len(generators))
-    topics = _without_overused(_merged(topics))
-    words = _matrix([topic.words for topic in topics], len(corpus.words))
-    direct = _assign(corpus, topics, words)
-    kept = (histogram(direct.indices, len(topics)) >= _FEWEST_TEXTS).nonzero()[0]
-    if not len(kept):
-        raise Unsuited("generators found no words that keep company: try --model artm")
-    words, direct = words[kept], direct[:, kept]
-    options.progress(0.9)
 
-    # By word, then topic: how many of the word's texts are about the topic.
-    leads = (held.T @ direct).tocsr()
-    return Fit(
-        normalised(words.toarray()),
-        direct + _grown(held, direct, leads, telling),
-        parents=_parents(words, leads, direct.sum(axis=0)),
-        settings={
-            "topics": len(kept),
-            "generators": len(generators),
-            "texts_placed_directly": int((np.diff(direct.indptr) > 0).sum()),
-        },
-    )
+    found = None
+    for bar in bars:
+        topics = _without_overused(_merged([_generate(corpus, each, bar) for each in companies]))
+        words = _matrix([topic.words for topic in topics], len(corpus.words))
+        direct = _assign(corpus, topics, words)
+        kept = (histogram(direct.indices, len(topics)) >= _FEWEST_TEXTS).nonzero()[0]
+        if not len(kept):
+            continue
+        words, direct = words[kept], with_unit_rows(direct[:, kept], power=1)
+        # By word, then topic: how many of the word's texts are about the topic.
+        leads = (held.T @ direct).tocsr()
+        found = Fit(
+            normalised(words.toarray()),
+            direct + _grown(corpus, held, direct, leads, telling),
+            parents=_parents(words, leads, direct.sum(axis=0)),
+            settings={"topics": len(kept), "generators": len(generators), "bar": bar},
+        )
+        if np.count_nonzero(np.diff(found.document_topics.indptr)) >= _AIM * len(corpus):
+            break
+    if found is None:
+        raise Unsuited("generators found no words that keep company: try --model artm")
+    return found
 
 
 def _telling(corpus: Corpus) -> Flags:
@@ -89,27 +110,31 @@ def _generators(corpus: Corpus, telling: Flags) -> Ints:
     best = weights.max(axis=1).toarray().ravel()
     weights.data[weights.data < _KEYWORD * best[owners_of(weights.indptr)]] = 0
     scores = weights.sum(axis=0) * (corpus.holders >= _FEWEST_TEXTS)
-    return largest(scores, min(_MOST_GENERATORS, np.count_nonzero(scores)))
+    return largest(scores, min(_MOST_GENERATORS, int(np.count_nonzero(scores))))
 
 
-def _generate(corpus: Corpus, generators: Ints, together: Floats, telling: Flags) -> list[_Topic]:
-    topics = []
-    for generator, row in zip(generators.tolist(), together, strict=True):
-        words = ((row >= _TOGETHER) & telling).nonzero()[0]
-        words = words[words != generator]
-        # Chance is by words and not by texts, or all the words of long texts would keep company.
-        seen = row[words]
-        expected = corpus.holders[words] * (row.sum() - row[generator]) / corpus.counts.nnz
-        surprise = seen * np.log(seen / expected) - seen + expected
-        words = words[(seen > 2 * expected) & (surprise >= _SURPRISE)]
-        words = words[largest(row[words], _TOPIC_WORDS - 1)]
-        words = [generator, *words[row[words] >= _CUT * row[words].max(initial=0)].tolist()]
-        topics.append(_Topic({word: float(row[word]) for word in words}, [generator]))
-    return topics
+def _company(corpus: Corpus, generator: int, together: Floats, telling: Flags) -> _Company:
+    words = ((together >= 2) & telling).nonzero()[0]
+    words = words[words != generator]
+    seen = together[words]
+    # Chance is by words and not by texts, or all the words of long texts would keep company.
+    expected = corpus.holders[words] * (together.sum() - together[generator]) / corpus.counts.nnz
+    surprise = seen * np.log(seen / expected) - seen + expected
+    kept = (seen > 2 * expected) & (surprise >= BARS[-1])
+    return _Company(generator, words[kept], seen[kept], surprise[kept])
+
+
+def _generate(corpus: Corpus, company: _Company, bar: float) -> _Topic:
+    texts = company.texts * (company.surprise >= bar)
+    best = largest(texts, _TOPIC_WORDS - 1)
+    best = best[texts[best] > _CUT * texts.max(initial=0)]
+    words = {company.generator: float(corpus.holders[company.generator])}
+    words.update(zip(company.words[best].tolist(), texts[best].tolist(), strict=True))
+    return _Topic(words, [company.generator])
 
 
 def _merged(topics: list[_Topic]) -> list[_Topic]:
-    """Shortest first, a topic joins a longer one that was generated with over half of its words."""
+    """Shortest first, a topic joins a longer one that generated over half of its best words."""
     topics = sorted(topics, key=lambda topic: len(topic.words))
     generated = [list(topic.words) for topic in topics]
     holders = defaultdict(list)
@@ -158,10 +183,13 @@ def _assign(corpus: Corpus, topics: list[_Topic], words: csr_array) -> csr_array
     return vstack(parts, format="csr")
 
 
-def _grown(held: csr_array, direct: csr_array, leads: csr_array, telling: Flags) -> csr_array:
-    """Topics for the texts that have none, from words whose other texts mostly agree on one."""
-    sure = with_unit_rows(leads, power=1)
-    sure.data *= (sure.data >= _AGREEMENT) & (leads.data > 1) & telling[owners_of(leads.indptr)]
+def _grown(
+    corpus: Corpus, held: csr_array, direct: csr_array, leads: csr_array, telling: Flags
+) -> csr_array:
+    """Topics for the texts that have none, from words whose other texts agree on one."""
+    words, sure = owners_of(leads.indptr), leads.copy()
+    sure.data /= corpus.holders[words]
+    sure.data *= (sure.data >= _AGREEMENT) & (leads.data > 1) & telling[words]
     left = held.multiply((np.diff(direct.indptr) == 0)[:, None]).tocsr()
     return _leading(left @ sure)
 

@@ -13,7 +13,8 @@ _SWEEPS = 200
 
 
 def fit(corpus: Corpus, options: Options) -> Fit:
-    start = max(options.topics or usual_topics(corpus), 2)
+    # This sampler drops a topic far more readily than it opens one, so it starts with too many.
+    start = max(options.topics or 2 * usual_topics(corpus), 2)
     model = tomotopy.HDPModel(initial_k=start, seed=options.seed)
     sampler = Sampler(model, corpus, options, _SWEEPS)
     live = [topic for topic in range(model.k) if model.is_live_topic(topic)]

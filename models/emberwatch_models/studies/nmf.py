@@ -98,8 +98,6 @@ def _descend(
                     free[row, j] += step
                     for k in range(width):
                         slope[k] -= step * gram[j, k]
-        gain = np.float32(0)
         for k in range(width):
-            gain += free[row, k] * (target[k] + slope[k])
-        explained += gain
+            explained += free[row, k] * (target[k] + slope[k])
     return explained

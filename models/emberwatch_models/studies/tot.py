@@ -9,6 +9,7 @@ from emberwatch_models.studies.corpus import Corpus, count
 from emberwatch_models.studies.model import Fit, Options, Unsuited, normalised, usual_topics
 from emberwatch_models.studies.weighting import with_unit_rows
 from emberwatch_models.topics import gibbs
+from emberwatch_models.topics.arrays import Floats
 from emberwatch_models.topics.inheritance import beta_density
 
 _ALPHA, _BETA = 0.1, 0.01
@@ -41,7 +42,7 @@ def fit(corpus: Corpus, options: Options) -> Fit:
     topic_of = np.full(len(corpus.tokens), -1, np.int16)
     state = np.random.default_rng(options.seed).integers(2**63, size=1)
     flat, work = np.zeros((3, topics)), np.empty((4, topics))
-    density = flat
+    density: Floats = flat
     for done in range(1, sweeps + 1):
         gibbs.sweep(text, 0, split, topic_of, totals, density, state, work)
         gibbs.sweep(text, split, len(corpus), topic_of, totals, flat, state, work)

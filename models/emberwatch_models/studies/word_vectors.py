@@ -15,6 +15,7 @@ _DIMENSIONS = 100
 _REACH = 5
 _MOST_TOKENS = 3_000_000
 _CONTEXTS = 5000
+_BLOCK = 1000
 
 
 def train(corpus: Corpus, seed: int) -> Floats:
@@ -44,6 +45,19 @@ def train(corpus: Corpus, seed: int) -> Floats:
     vectors[np.diff(near.indptr) == 0] = 0
     unit: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-20)
     return unit
+
+
+def nearness(vectors: Floats, among: Ints, count: int, *, itself: bool) -> Floats:
+    """By word: its mean cosine to the nearest few among these, which may count the word itself."""
+    means, count = np.zeros(len(vectors), np.float32), min(count, len(among))
+    for start in range(0, len(vectors) if count else 0, _BLOCK):
+        cosines = vectors[start : start + _BLOCK] @ vectors[among].T
+        if not itself:
+            own = ((among >= start) & (among < start + _BLOCK)).nonzero()[0]
+            cosines[among[own] - start, own] = 0
+        cosines.partition(-count)
+        means[start : start + _BLOCK] = np.sort(cosines[:, -count:]).mean(axis=1)
+    return means
 
 
 def coherence(topics: list[Ints], vectors: Floats) -> float:

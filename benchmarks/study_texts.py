@@ -1,0 +1,49 @@
+"""The texts that the benchmarks of dynamic NMF and generator words read."""
+
+import json
+import zipfile
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+
+from emberwatch_models.lexicon import Lexicon
+from emberwatch_models.studies.building import from_texts
+from emberwatch_models.studies.corpus import Corpus
+
+FILES = {
+    "telegram": "streams/ru_telegram_news.jsonl",
+    "ethnohate": "attitude/ru_ethnohate.train.jsonl",
+    "forum": "ordinary/ru_forum_comments.jsonl",
+    "vk": "ordinary/ru_vk_comments.jsonl",
+    "taiga": "ordinary/ru_taiga.jsonl",
+}
+WINDOWS = 3
+
+
+def read(data: Path, name: str) -> list[dict[str, str]]:
+    """Each different text's record, oldest first where there are dates."""
+    if name == "news":
+        with zipfile.ZipFile(data / "topics/news_three_months.zip") as archive:
+            rows = [
+                {
+                    "text": archive.read(path).decode(errors="replace"),
+                    "category": Path(path).stem.rstrip("0123456789"),
+                    "month": Path(path).parent.name,
+                }
+                for path in sorted(archive.namelist())
+                if path.endswith(".txt")
+            ]
+    else:
+        rows = list(map(json.loads, (data / FILES[name]).read_bytes().splitlines()))
+    if "time" in rows[0]:
+        rows.sort(key=lambda row: datetime.fromisoformat(row["time"]))
+    return list({row["text"]: row for row in rows}.values())
+
+
+def corpus_of(rows: list[dict[str, str]], lexicon: Lexicon) -> Corpus:
+    """The news is in its three months, and any other set in three equal parts."""
+    windows = np.arange(len(rows)) * WINDOWS // len(rows)
+    if "month" in rows[0]:
+        windows = np.unique([row["month"] for row in rows], return_inverse=True)[1]
+    return from_texts([row["text"] for row in rows], lexicon, windows=windows.tolist())
