@@ -119,7 +119,7 @@ def seed_words(corpus: Corpus) -> Ints:
 def relevant_documents(corpus: Corpus) -> Ints:
     """Those that hold one of the user's seed words, or without any, that name a group."""
     marks = corpus.counts[:, corpus.seeds] if corpus.chosen_seeds else corpus.mentions
-    return ((np.diff(marks.indptr) > 0) & (np.diff(corpus.offsets) > 0)).nonzero()[0]
+    return np.flatnonzero((np.diff(marks.indptr) > 0) & (np.diff(corpus.offsets) > 0))
 
 
 def _founders(corpus: Corpus, relevant: Ints, subjects: int) -> list[Ints]:

@@ -66,7 +66,7 @@ def expect(
                 theta[d, k] = weight
             while theta[d, width - 1] == _ZERO:
                 width -= 1
-            settled = moved < _SETTLED
+            settled = bool(moved < _SETTLED)
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

@@ -16,6 +16,7 @@ Subject = Literal["ethnic", "international", "other"]
 
 _TOP = 20
 _NOTICEABLE = 0.04
+_MOSTLY = 0.6
 PERSONAL = 0.25
 """A word counts as the name of a people from this personal share up."""
 
@@ -32,8 +33,11 @@ class Relevance:
 
 def relevance(fit: Fit, corpus: Corpus) -> list[Relevance]:
     personal = personal_shares(corpus)
+    naming = (corpus.mentions.sign().T @ fit.document_topics).toarray()
+    devoted = naming.max(axis=0, initial=0) > _MOSTLY * fit.document_topics.sum(axis=0)
     found = []
-    for row, top in zip(fit.topic_words, fit.top_words(_TOP, TRACE), strict=True):
+    for topic, top in enumerate(fit.top_words(_TOP, TRACE)):
+        row = fit.topic_words[topic]
         peoples: dict[str, float] = {}
         states = set()
         adjectives = countries = 0.0
@@ -54,6 +58,9 @@ def relevance(fit: Fit, corpus: Corpus) -> list[Relevance]:
         # One country alone is as likely the writers' own.
         elif countries + adjectives >= _NOTICEABLE and len(states | set(peoples)) > 1:
             subject = "international"
+        # A name of two words, or a rare spelling, is in the topic's posts but not among its words.
+        elif countries + adjectives < _NOTICEABLE and devoted[topic]:
+            subject = "ethnic"
         score = people + adjectives / 4 + countries / 10
         named = sorted(peoples, key=peoples.__getitem__, reverse=True)
         found.append(Relevance(subject, score, tuple(named)))

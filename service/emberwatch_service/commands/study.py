@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields, replace
+from typing import Any
 
 from emberwatch_models.errors import UserError
 from emberwatch_service.commands import output
@@ -56,14 +57,14 @@ def compare(flags: Namespace, settings: Settings) -> None:
 
 def _plan(flags: Namespace, plan: Plan) -> Plan:
     """The flags that were given, laid over `plan`."""
-    given = {field.name: getattr(flags, field.name, None) for field in fields(Plan)}
+    given: dict[str, Any] = {field.name: getattr(flags, field.name, None) for field in fields(Plan)}
     given = {name: value for name, value in given.items() if value not in (None, "")}
-    zone = find_zone(given.get("timezone", plan.timezone))  # type: ignore[arg-type]
+    zone = find_zone(given.get("timezone", plan.timezone))
     for bound in given.keys() & {"since", "until"}:
         given[bound] = periods.moment(getattr(flags, bound), zone)
     if flags.seed_words:
         given["seed_words"] = tuple(flags.seed_words)
-    return replace(plan, **given)  # type: ignore[arg-type]
+    return replace(plan, **given)
 
 
 def _source(flags: Namespace, settings: Settings, earlier: Files | None) -> Files | Stored:

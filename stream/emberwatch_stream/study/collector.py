@@ -170,11 +170,10 @@ class Collector:
     def _pairs_of(self, kept: Ints) -> tuple[list[str], list[str], Pairs]:
         places = np.full(self._count, -1)
         places[kept] = np.arange(len(kept))
-        pairs = sorted((int(places[post]), *rest) for post, *rest in self._pairs)
-        pairs = [pair for pair in pairs if pair[0] >= 0]
-        groups = sorted({str(pair[1]) for pair in pairs})
+        pairs = sorted((int(places[p]), g, d, b) for p, g, d, b in self._pairs if places[p] >= 0)
+        groups = sorted({pair[1] for pair in pairs})
         codes = {group: code for code, group in enumerate(groups)}
-        table = np.array([(p, codes[str(g)], *rest) for p, g, *rest in pairs], np.int64)
+        table = np.array([(p, codes[g], *rest) for p, g, *rest in pairs], np.int64)
         posts, named, direct, bits = table.reshape(-1, 4).T
         measures = [name for name in MEASURES if name in self._labels]
         holds = np.stack([bits >> MEASURES.index(name) & 1 > 0 for name in measures], axis=1)

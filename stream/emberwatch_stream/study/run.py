@@ -81,7 +81,7 @@ def _settled(source: Source) -> Files | Stored:
     if isinstance(source, Files | Stored):
         return source
     paths = [source] if isinstance(source, str | PathLike) else source
-    return Files(tuple(map(fspath, paths)))
+    return Files(tuple(fspath(path) for path in paths))
 
 
 def _read(source: Files | Stored, plan: Plan, judge: Judge, progress: Progress) -> Archive:

@@ -22,10 +22,11 @@ def test_peoples_are_told_from_states_and_from_homonyms():
         "turkey greece turkish summit treaty": ("international", ()),
         "turkey turkish road budget": ("other", ()),
         "pole north expedition": ("other", ()),
+        "guest worker dormitory": ("ethnic", ()),
     }
-    named = [["turks"], [], [], []]
+    named = [["turks"], [], [], [], ["migrants"]]
     corpus = Corpus.of([text.split() for text in topics], groups=named, related=RELATED)
-    found = relevance(Fit(normalised(corpus.counts.toarray()), thinned(np.eye(4))), corpus)
+    found = relevance(Fit(normalised(corpus.counts.toarray()), thinned(np.eye(5))), corpus)
     assert [(each.subject, each.groups) for each in found] == list(topics.values())
     assert found[0].score == 0.5 and found[0].score > found[1].score > 0
 

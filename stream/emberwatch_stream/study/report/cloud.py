@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 WIDTH, HEIGHT = 460, 240
-_SMALLEST, _LARGEST = 12, 44
+_SMALLEST, _LARGEST = 12, 46
 
 # A sunflower's seeds cover the box evenly, nearest first.
 _STEPS = np.arange(2500)
@@ -30,7 +30,7 @@ def lay_out(words: Sequence[tuple[str, float]]) -> list[Placed]:
     spread = words[0][1] - least
     for word, weight in words:
         ems = sum(map(_ems, word))
-        size = _SMALLEST + (_LARGEST - _SMALLEST) * ((weight - least) / spread) ** 0.8
+        size = _SMALLEST + (_LARGEST - _SMALLEST) * ((weight - least) / spread) ** 0.55
         size = min(size, 0.8 * WIDTH / ems)
         width = ems * size
         free = (abs(_XS - WIDTH / 2) < (WIDTH - width) / 2) & (

@@ -93,8 +93,8 @@ def _slurs(study: Study) -> set[str]:
     shown = {word for topic in study.topics for word, _ in topic.words}
     shown |= {word for topic in study.topics for era in topic.keywords for word in era}
     words = [*shown, *(each.word for group in study.groups for each in group.words)]
-    # An adjective or a homonym only counts beside a word for people.
-    settings = ("{}", "{} мужик", "{} people", "понаехали {}", "fucking {}s")
+    # An adjective only counts before a word for people, and a homonym beside another group.
+    settings = ("{}", "{} мужик", "{} people", "армяне и {}", "Arabs and {}s", "阿拉伯人和{}")
     found = study.judge.lexicon.scan([s.format(word) for word in words for s in settings]).mentions
     return {words[i // len(settings)] for i, named in found.items() if any(m.slur for m in named)}
 
