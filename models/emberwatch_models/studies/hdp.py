@@ -10,12 +10,14 @@ from emberwatch_models.studies.model import Fit, Options, normalised, usual_topi
 from emberwatch_models.studies.sampler import Sampler
 
 _SWEEPS = 200
+# At tomotopy's 0.01 a thousand news posts get over 300 topics.
+_WORD_PRIOR = 0.1
 
 
 def fit(corpus: Corpus, options: Options) -> Fit:
-    # This sampler drops a topic far more readily than it opens one, so it starts with too many.
+    # On a small vocabulary this sampler hardly opens a topic, so it starts with too many.
     start = max(options.topics or 2 * usual_topics(corpus), 2)
-    model = tomotopy.HDPModel(initial_k=start, seed=options.seed)
+    model = tomotopy.HDPModel(initial_k=start, eta=_WORD_PRIOR, seed=options.seed)
     sampler = Sampler(model, corpus, options, _SWEEPS)
     live = [topic for topic in range(model.k) if model.is_live_topic(topic)]
     return Fit(

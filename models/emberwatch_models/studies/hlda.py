@@ -15,7 +15,6 @@ from emberwatch_models.topics.arrays import Floats
 
 _DEPTH = 3
 _SWEEPS = 100
-# At tomotopy's 0.01 nearly every long document gets a branch of its own.
 _WORD_PRIOR = 0.3
 # A smaller branch describes single posts. Its words are counted toward the topic above it.
 _FEWEST_DOCUMENTS = 3

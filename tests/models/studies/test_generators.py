@@ -33,7 +33,8 @@ def test_the_generators_of_one_theme_merge():
 def test_a_narrow_topic_sits_under_the_broad_one_that_its_texts_touch():
     broad, narrow = ["computer", "screen", "keyboard", "mouse"], ["ssd", "nvme", "sata", "flash"]
     texts = [broad] * 60 + [narrow] * 40 + [[*broad, word] for word in narrow] * 5 + stories(130)
-    corpus = Corpus.of(texts)
+    # Filler takes the place of the commonest words, which are left out.
+    corpus = Corpus.of([[*text, "said", "today"] for text in texts])
     fit = generators.fit(corpus, Options())
     assert fit.parents == {topic_of(fit, corpus, "ssd"): topic_of(fit, corpus, "computer")}
 
