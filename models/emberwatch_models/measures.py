@@ -49,9 +49,10 @@ def coherence(topics: Sequence[Ints], counts: csr_array) -> Coherence:
         own += by_word.sum(axis=1)
         for topic, shared, products in zip(topics, both, weighted, strict=True):
             rows = by_word[topic]
-            products += (rows @ rows.T).toarray()
-            rows.data[:] = 1
-            shared += (rows @ rows.T).toarray()
+            columns = rows.T.tocsr()
+            products += (rows @ columns).toarray()
+            rows.data[:] = columns.data[:] = 1
+            shared += (rows @ columns).toarray()
 
     scores = np.zeros((3, len(topics)))
     for number, topic in enumerate(topics):

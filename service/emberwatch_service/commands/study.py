@@ -51,8 +51,11 @@ def compare(flags: Namespace, settings: Settings) -> None:
         rows = studies.compare(
             source, models, plan, runs=flags.runs, judge=judge, progress=progress
         )
+        if flags.json:
+            # Some models take long, and an interrupted run keeps what it has measured.
+            return output.json_lines(rows)
         found = list(rows)
-    output.table(found, _COMPARED, flags.json)
+    return output.table(found, _COMPARED, False)
 
 
 def _plan(flags: Namespace, plan: Plan) -> Plan:

@@ -24,6 +24,8 @@ from emberwatch_stream.study.timeline import Timeline
 _ALWAYS = ("posts", "hostile", "positive", "slurs", "conflict")
 _FIELDS = ("key", "time", "edited", "wording", "region", "length", "size")
 _MOST_REJECTS = 10_000
+_MOST_REGIONS = 1000
+"""A column of free text, such as users' own locations, may hold a different one for each post."""
 
 
 class Said(NamedTuple):
@@ -128,17 +130,13 @@ class Collector:
             mentions=mentions,
         )
 
-        names = np.array(list(self._regions)[1:], object)
-        used = np.unique(rows["region"][kept])
-        used = used[used >= 0][np.argsort(names[used[used >= 0]])]
-        places = np.full(len(names) + 1, -1)
-        places[used] = np.arange(len(used))
-        region_of, ends = places[rows["region"][kept]], rows["size"].cumsum()
+        regions, region_of = self._regions_of(rows["region"][kept])
+        ends = rows["size"].cumsum()
         return Archive(
             corpus=corpus,
             timeline=timeline,
             groups=groups,
-            regions=names[used].tolist(),
+            regions=regions,
             measures=measures,
             pairs=pairs,
             times=times,
@@ -149,7 +147,7 @@ class Collector:
             spool=self._spool,
             total=len(kept),
             period_totals=np.bincount(periods[periods >= 0], minlength=len(timeline)),
-            region_totals=np.bincount(region_of[region_of >= 0], minlength=len(used)),
+            region_totals=np.bincount(region_of[region_of >= 0], minlength=len(regions)),
             tally={name: amount for name, amount in sorted(self.tally.items()) if amount},
             rejects=self.rejects,
             digest=xxh3_64_hexdigest(np.stack([times, rows["wording"][kept]]).tobytes()),
@@ -157,7 +155,8 @@ class Collector:
 
     def _counted(self, rows: Mapping[str, Ints]) -> Ints:
         """The latest edit of each post that was not deleted, in order of time."""
-        keys, minutes = rows["key"], rows["time"] // 60
+        # With no date, an id alone proves little: two files may each number their posts from 1.
+        keys, minutes = rows["key"], np.where(rows["time"], rows["time"] // 60, -rows["wording"])
         order = np.lexsort((-rows["edited"], minutes, keys))
         new = np.ones(len(order), np.bool_)
         new[1:] = (np.diff(keys[order]) != 0) | (np.diff(minutes[order]) != 0)
@@ -166,6 +165,18 @@ class Collector:
         self.tally["duplicates"] = len(order) - len(distinct)
         self.tally["deleted"] = len(distinct) - len(kept)
         return kept[np.lexsort((keys[kept], rows["wording"][kept], rows["time"][kept]))]
+
+    def _regions_of(self, codes: Ints) -> tuple[list[str], Ints]:
+        """The commonest regions in alphabetical order, and each post's place among them."""
+        sizes = np.bincount(codes + 1, minlength=len(self._regions)).tolist()
+        used = sorted(
+            (-size, name) for name, size in zip(self._regions, sizes, strict=True) if size
+        )
+        names = sorted([name for _, name in used if name][:_MOST_REGIONS])
+        places = np.full(len(self._regions), -1)
+        places[[self._regions[name] + 1 for name in names]] = np.arange(len(names))
+        self.tally["rare_regions"] = int(((codes >= 0) & (places[codes + 1] < 0)).sum())
+        return names, places[codes + 1]
 
     def _pairs_of(self, kept: Ints) -> tuple[list[str], list[str], Pairs]:
         places = np.full(self._count, -1)

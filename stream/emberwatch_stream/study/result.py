@@ -80,8 +80,11 @@ def prepare_folder(folder: str | PathLike[str]) -> Path:
     """Makes the folder. A study may replace an earlier study, but no other file."""
     path = Path(folder)
     taken = [name for name in _NAMES if (path / name).exists()]
-    if taken and RECORD not in taken:
-        raise UserError(f"{path / taken[0]} would be overwritten: choose another folder")
+    try:
+        if taken:
+            record.load(path)
+    except (UserError, OSError):
+        raise UserError(f"{path / taken[0]} would be overwritten: choose another folder") from None
     try:
         path.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=path).close()

@@ -9,7 +9,7 @@ from emberwatch_stream.store import erasure, schema
 from emberwatch_stream.study import Files, Plan, Stored, compare, record
 from emberwatch_stream.study.tables import TABLES
 from tests.rigs.archives import by, rows, saved, studied
-from tests.rigs.world import DAY, START, World, scripted_judge
+from tests.rigs.world import DAY, START, World, post, scripted_judge
 
 
 @pytest.fixture
@@ -88,8 +88,8 @@ def test_the_latest_edit_counts_and_a_deleted_post_does_not(path):
 
 
 def test_a_parent_counts_distinct_posts_and_is_hostile_when_any_child_is(path):
-    post = {"text": "Армяне и чеченцы [hostile armenians] [kind]"}
-    groups = by("group", studied(saved(path, [post])).table("groups"))
+    both = {"text": "Армяне и чеченцы [hostile armenians] [kind]"}
+    groups = by("group", studied(saved(path, [both])).table("groups"))
     parent = groups["peoples-of-the-caucasus"]
     assert [parent[c] for c in ("mentions", "direct", "hostile", "positive")] == [1, 0, 1, 0]
     assert groups["chechens"]["positive"] == 1
@@ -136,6 +136,7 @@ def test_seed_words_take_the_place_of_the_names_of_peoples(path):
     ("records", "plan", "cause"),
     [
         ([{"id": "1", "text": "Татары", "time": START}], {"since": START + 1}, "all 1 lie outside"),
+        ([{"id": "1", "deleted": True}], {}, "no posts to study"),
         (rows(40), {"topics": 100}, "cannot fill 100 topics"),
         (rows(40), {"seed_words": ("космос",)}, "none of the seed words"),
         (rows(40), {"every": "1m"}, "choose a longer period"),
@@ -161,10 +162,11 @@ def test_tables_open_in_a_spreadsheet_as_text(path, tmp_path):
 def test_a_study_replaces_a_study_but_no_other_file(usual, tmp_path):
     usual.write(tmp_path / "out")
     usual.write(tmp_path / "out")
-    (tmp_path / "groups.csv").write_text("mine")
-    with pytest.raises(UserError, match=r"groups\.csv would be overwritten"):
-        usual.write(tmp_path)
-    assert (tmp_path / "groups.csv").read_text() == "mine"
+    for name in ("study.json", "groups.csv"):
+        (tmp_path / name).write_text("mine")
+        with pytest.raises(UserError, match=f"{name} would be overwritten"):
+            usual.write(tmp_path)
+        assert (tmp_path / name).read_text() == "mine"
 
 
 def test_the_record_repeats_the_study_after_its_folder_has_moved(tmp_path):
@@ -201,3 +203,31 @@ def test_models_are_compared_and_one_that_cannot_run_says_why(path):
     assert (artm["topics"], artm["ethnic"], artm["covered"]) == (4, 2, 1)
     assert artm["stability"] > 0.7 and artm["perplexity"] < 25 and artm["pmi"] > 0.5
     assert "date" in tot["note"]
+
+
+def test_undated_posts_that_only_share_an_id_both_count(tmp_path):
+    texts = ("Татары открыли кафе", "Татары закрыли школу", "Татары закрыли школу")
+    files = [saved(tmp_path / f"{n}.jsonl", [{"id": "1", "text": t}]) for n, t in enumerate(texts)]
+    assert studied(files).summary().items() >= {"posts": 2, "duplicates": 1}.items()
+
+
+def test_free_text_regions_are_cut_to_the_commonest(path):
+    places = [{"text": "Добрый день", "region": f"place {n}"} for n in range(1100)]
+    archive = studied(saved(path, places + rows(16))).archive
+    assert len(archive.regions) == 1000 and {"moscow", "tatarstan"} <= set(archive.regions)
+    assert archive.region_totals.sum() + archive.tally["rare_regions"] == archive.total
+
+
+def test_a_database_in_which_nobody_is_named_still_gets_a_report(database, location, tmp_path):
+    World(database).store(post("Добрый день"), archive=True)
+    result = studied(Stored(location))
+    assert "No post names a group" in result.write(tmp_path / "out").read_text("utf-8")
+    assert result.summary()["posts"] == 1
+    with pytest.raises(UserError, match="no posts to study"):
+        studied(Stored(location), since=START + DAY)
+
+
+def test_one_topic_in_one_period_is_a_study_too(path, tmp_path):
+    result = studied(saved(path, rows(80)), topics=1, every="1y")
+    result.write(tmp_path / "out")
+    assert [round(row["posts"]) for row in result.table("topics_by_period")] == [80]
