@@ -19,6 +19,7 @@ from dataclasses import asdict, dataclass
 from functools import partial
 
 from sqlalchemy import select
+from standardwebhooks import WebhookVerificationError
 
 from benchmarks.faults_injected import AT_ONCE, TAKEOVER, Faults, plan
 from benchmarks.faults_workers import Worker
@@ -26,7 +27,7 @@ from emberwatch_stream.store import alerts, ledger, schema
 from emberwatch_stream.store.database import Database
 from tests.rigs.kafka import Kafka
 from tests.rigs.postgres import Postgres
-from tests.rigs.receiver import SECRET, Receiver
+from tests.rigs.receiver import SECRET, Receiver, Reply, Request
 from tests.rigs.story import encode, is_hostile, story
 
 _END = 1_700_049_600
@@ -59,6 +60,7 @@ class Deployment:
         self.database = stack.enter_context(closing(Database.open(self.location)))
         self.workers: list[Worker] = []
         self.receiver = stack.enter_context(Receiver())
+        self.receiver.answer = _check_signature
 
     def worker(self) -> Worker:
         where = ("--kafka", self.kafka.address, "--topic", self.topic, "--db", self.location)
@@ -83,8 +85,17 @@ class Deployment:
 
     def _deliveries(self) -> list:
         """An event sent under a second id would be listed twice."""
-        payloads = {request.id: request.verified() for request in self.receiver.accepted}
+        payloads = {request.id: request.json for request in self.receiver.accepted}
         return sorted((p["id"], p["type"], p["severity"]) for p in payloads.values())
+
+
+def _check_signature(request: Request) -> Reply:
+    """On arrival, since a signature is good for only five minutes."""
+    try:
+        request.verified()
+    except WebhookVerificationError:
+        return Reply(401)
+    return Reply()
 
 
 def _findings(connection) -> dict:

@@ -21,13 +21,13 @@ TAKEOVER = 3
 """Seconds of both the consumer's session and the analyst's lease."""
 AT_ONCE = 6
 KINDS = {
-    "kill_worker": 2,
-    "kill_analyst": 3,
-    "freeze_worker": 4,
+    "kill_worker": 4,
+    "kill_analyst": 2,
+    "freeze_worker": 3,
     "freeze_analyst": 3,
-    "terminate_worker": 1,
-    "rebalance": 6,
-    "restart_broker": 2,
+    "terminate_worker": 3,
+    "rebalance": 4,
+    "restart_broker": 1,
     "restart_database": 4,
     "poison": 5,
     "duplicates": 5,
