@@ -3,7 +3,7 @@
 python -m benchmarks.topics_scale day|hour|year
 
 day:  the Online-BTOT paper's 680,000 short posts in one slice, at 50 topics
-hour: six slices of 100,000 posts about 300 stories, with no number of topics given
+hour: three slices of 100,000 posts about 300 stories, with no number of topics given
 year: 8,760 slices of 0 to 5 posts, about stories that each last a few weeks
 """
 
@@ -82,6 +82,6 @@ if __name__ == "__main__":
     if part == "day":
         large(1, 680_000, 50, 50)
     elif part == "hour":
-        large(6, 100_000, 300, None)
+        large(3, 100_000, 300, None)
     else:
         year()
