@@ -32,11 +32,14 @@ def run(argv: Sequence[str] | None = None) -> int:
         # The reader, such as `head`, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
+        print("emberwatch: interrupted; run the command again to finish", file=sys.stderr)
         return 130
     except Exception as error:
         # SQLAlchemy keeps the driver's own message in `orig`.
         if hasattr(error, "orig"):
             error = UserError(f"the database failed: {error.orig}")
+        if isinstance(error, OSError) and error.filename:
+            error = UserError(f"{error.filename}: {error.strerror}")
         if not isinstance(error, UserError | OSError):
             raise
         print(f"emberwatch: {error}", file=sys.stderr)

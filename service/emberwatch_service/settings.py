@@ -83,7 +83,8 @@ class Settings(BaseSettings):
             causes = [e for e in error.errors() if e["type"] != "default_factory_not_called"]
             # The values are left out, since some are secrets.
             faults = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in causes]
-            raise UserError(f"bad settings: {'; '.join(faults)}") from None
+            found = "; ".join(faults).replace("Extra inputs are not permitted", "no such setting")
+            raise UserError(f"bad settings: {found}") from None
         except ValueError as error:
             raise UserError(f"bad settings: {error}: a variable must hold JSON there") from None
 
@@ -117,11 +118,14 @@ class Settings(BaseSettings):
     def pipeline(self, *, create: bool = True) -> "Pipeline":
         from emberwatch_stream.pipeline import Pipeline
         from emberwatch_stream.regions import region_id
+        from emberwatch_stream.store import dictionaries
         from emberwatch_stream.store.database import Database
 
         judge = self.judge()
         regions = {source: region_id(region) for source, region in self.regions.items()}
-        return Pipeline(Database.open(self.db, create=create), judge, regions)
+        database = Database.open(self.db, create=create)
+        dictionaries.declare(database, self.dictionary)
+        return Pipeline(database, judge, regions)
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, tzinfo
 from itertools import pairwise
 from typing import Self
-from zoneinfo import ZoneInfo
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,13 +24,6 @@ def seconds(span: str) -> int:
     if not match:
         raise UserError(f"{span!r} is not a span of time: write it as 5m, 6h, 1d or 1w")
     return int(match[1]) * _SECONDS[match[2]]
-
-
-def zone(name: str) -> ZoneInfo:
-    try:
-        return ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        raise UserError(f"{name!r} is not a time zone: use a name such as Europe/Moscow") from None
 
 
 def moment(text: str, timezone: tzinfo = UTC) -> int:

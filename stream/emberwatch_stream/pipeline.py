@@ -86,8 +86,11 @@ class Pipeline:
         batch = self.prepare(records)
         times = sorted(record.time for record in records if isinstance(record, Post))
         with self.database.write() as connection:
-            partitions.advance(connection, *partitions.HTTP, times, self.clock())
-            return self.store(connection, batch)
+            tally = self.store(connection, batch)
+            # A collector that only sends its last page again is as good as silent.
+            if tally.matched or tally.unmatched:
+                partitions.advance(connection, *partitions.HTTP, times, self.clock())
+            return tally
 
     def version(self, connection: Connection) -> str:
         """What a post that is judged now records in `judged_by`."""

@@ -122,6 +122,15 @@ def test_reanalyse_brings_a_new_word_into_the_past(run):
     assert [row["mentions"] for row in run("trends", "--group", "zorblins")] == [1]
 
 
+def test_a_forgotten_dictionary_is_refused_before_it_changes_the_counts(run, refused):
+    posts = write("posts.jsonl", [{"id": "1", "text": "the zorblins", "time": END}])
+    run("ingest", posts, "--dictionary", write("words.txt", ["[hill-folk]", "en: zorblins"]))
+    assert "words.txt" in refused("ingest", posts) and "words.txt" in refused("reanalyse")
+    assert len(run("trends")) == 1
+    run("reanalyse", "--dictionary", write("none.txt", []))
+    assert run("trends") == []
+
+
 def test_score_answers_each_line_in_order(run, monkeypatch):
     rows = [{"id": "a", "text": "😀 Татары открыли кафе"}, "{oops", {"id": "c", "text": ""}]
     with open(write("posts.jsonl", rows), "rb") as file:  # noqa: PTH123

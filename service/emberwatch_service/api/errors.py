@@ -44,6 +44,8 @@ def install(app: FastAPI) -> None:
             + ("there is no such field" if fault["type"] == "extra_forbidden" else fault["msg"])
             for fault in error.errors()[:10]
         ]
+        if isinstance(error.body, bytes):
+            faults = ["send the body as JSON, with `Content-Type: application/json`"]
         return refusal(422, "; ".join(faults))
 
     for kind in UNAVAILABLE:

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from emberwatch_models.errors import UserError
 from emberwatch_models.lexicon import Lexicon
 from emberwatch_stream import periods
+from emberwatch_stream.readers.options import find_zone
 from emberwatch_stream.regions import region_id
 from emberwatch_stream.store import trends
 from emberwatch_stream.store.counts import HOUR
@@ -56,7 +57,7 @@ class Window(Given):
     timezone: Name = Field("UTC", description="In which days begin, such as Europe/Moscow.")
 
     def zone(self) -> tzinfo:
-        return periods.zone(self.timezone)
+        return find_zone(self.timezone)
 
     def bounds(self) -> tuple[int, int]:
         start = periods.moment(self.since, self.zone()) if self.since else 0
@@ -78,7 +79,9 @@ class Faceted(Given):
     lang: Name | None = None
 
     def facets(self) -> Facets:
-        return Facets(self.region and region_id(self.region), self.source, self.lang)
+        return Facets(
+            self.region and region_id(self.region), self.source, self.lang and self.lang.lower()
+        )
 
 
 def group_id(connection: Connection, lexicon: Lexicon, word: str) -> str:

@@ -13,6 +13,7 @@ from emberwatch_models.errors import UserError
 from emberwatch_service.commands import output
 from emberwatch_service.settings import Settings
 from emberwatch_stream import periods
+from emberwatch_stream.readers.options import find_zone
 from emberwatch_stream.regions import region_id
 from emberwatch_stream.store import alerts as stored_alerts
 from emberwatch_stream.store import schema
@@ -61,7 +62,7 @@ def trends(flags: Namespace, settings: Settings) -> None:
 
 def _trends(connection: Connection, flags: Namespace, settings: Settings) -> Iterator[Any]:
     """A group that was asked for gets each period that has posts; others, where they are named."""
-    timezone = periods.zone(flags.timezone)
+    timezone = find_zone(flags.timezone)
     every = periods.Periods.parse(flags.every, timezone)
     known = stored_trends.named_groups(connection)
     groups = [_group(word, known, settings) for word in flags.group or ()] or known
@@ -71,7 +72,7 @@ def _trends(connection: Connection, flags: Namespace, settings: Settings) -> Ite
         return
     edges = every.edges(*extent)
     facets = stored_trends.Facets(
-        flags.region and region_id(flags.region), flags.source, flags.lang
+        flags.region and region_id(flags.region), flags.source, flags.lang and flags.lang.lower()
     )
     totals = stored_trends.sums(connection, EVERYONE, edges, ["posts"], facets)[:, 0]
     rows = []

@@ -68,9 +68,10 @@ def plain(value: object) -> str:
 @contextmanager
 def progress(what: str, total: int | None = None, unit: str = "posts") -> Iterator[Any]:
     """A bar on stderr, once the work has taken long enough to need one."""
-    pause = 0.2 if sys.stderr.isatty() else 10
-    options = {"unit_scale": True, "delay": max(pause, 1), "mininterval": pause, "leave": False}
-    with tqdm(desc=what, total=total, unit=unit, **options) as bar:
+    # In a log, the last state is left standing, so that its line is ended.
+    logged = not sys.stderr.isatty()
+    options = {"delay": 10 if logged else 1, "mininterval": 10 if logged else 0.2, "leave": logged}
+    with tqdm(desc=what, total=total, unit=unit, unit_scale=unit != "steps", **options) as bar:
         yield bar
 
 

@@ -53,6 +53,7 @@ class Update:
     time: int
     parents: Sequence[str] = ()
     """Of the alert's group."""
+    post_times: Sequence[int] = ()
 
 
 class Subjects(Protocol):
@@ -113,10 +114,10 @@ class Episodes:
             for change in due.pop(now, ()):
                 self._apply(connection, change, now)
             for episode in [episode for episode in self.open if episode.review_at <= now]:
-                self._review(connection, episode, now)
+                times = [post.time for post in self._review(connection, episode, now)]
                 alert = episode.alert
                 parents = self._subjects.with_parents([str(alert.group_id)])[1:]
-                updates.append(Update(alert, _event(before, alert), now, parents))
+                updates.append(Update(alert, _event(before, alert), now, parents, times))
         return updates + self._outlived(connection, until)
 
     def _precedence(self, change: Change) -> tuple[object, ...]:
@@ -190,7 +191,7 @@ class Episodes:
             episode.groups.append(target)
         return episode
 
-    def _review(self, connection: Connection, episode: Episode, now: int) -> None:
+    def _review(self, connection: Connection, episode: Episode, now: int) -> list[StoredPost]:
         """Read the posts again: calls to violence may begin with no rise in the counts."""
         alert, lead = episode.alert, Series.named(episode.lead)
         if alert.topic is None:
@@ -216,6 +217,7 @@ class Episodes:
             self.open.remove(episode)
         wait = min(max((now - alert.fired_at) // 2, _FIRST_REVIEW), _SLOWEST_REVIEW)
         episode.review_at = now + -(-wait // self._tick) * self._tick
+        return found
 
 
 def _volume(connection: Connection, start: int, end: int) -> int:

@@ -8,6 +8,9 @@ from sqlalchemy import Connection, select
 from emberwatch_stream.analysis.episodes import Update
 from emberwatch_stream.store import alerts, ledger, schema
 
+_LATELY = 3600
+_LEAST_POSTS = 10
+
 
 def record(connection: Connection, updates: Iterable[Update], now: float, age: float) -> None:
     """Store alerts, and put in the outbox what pages. Older than `age` when found is history."""
@@ -29,10 +32,19 @@ def record(connection: Connection, updates: Iterable[Update], now: float, age: f
         else:
             # Also an alert that opened while silenced, and has outlasted the silence.
             tell, event = not history and alert.fired_at > quiet_until, "opened"
+            if _burning(update, max(quiet_until, now - min(_LATELY, age))):
+                tell, history = True, False
         alert = replace(alert, history=history, paged=paged or tell)
         alerts.save(connection, alert)
         if tell and event:
             alerts.announce(connection, alert, event, now)
+
+
+def _burning(update: Update, since: float) -> bool:
+    """Whether live posts alone keep up a flare-up that began in loaded posts, or long ago."""
+    alert = update.alert
+    usual = alert.expected * (update.time - since) / max(update.time - alert.started_at, 1)
+    return sum(time >= since for time in update.post_times) >= max(_LEAST_POSTS, 3 * usual)
 
 
 def _silenced(connection: Connection, update: Update, now: float) -> bool:

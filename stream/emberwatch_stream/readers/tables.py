@@ -19,7 +19,13 @@ from emberwatch_stream.readers.inputs import Input, open_input
 from emberwatch_stream.readers.layout import time_position, time_reader
 from emberwatch_stream.readers.options import DEFAULTS, ReadOptions
 from emberwatch_stream.readers.sheets import has_sheets, sheet_rows
-from emberwatch_stream.readers.times import AmbiguousDate, TimeReader, date_order, lacks_zone
+from emberwatch_stream.readers.times import (
+    NO_ZONE,
+    AmbiguousDate,
+    TimeReader,
+    date_order,
+    lacks_zone,
+)
 
 log = logging.getLogger(__name__)
 
@@ -81,6 +87,8 @@ def find_tables(source: Input, columns: Columns, options: ReadOptions) -> Iterat
         position, header = max(candidates, key=lambda row: _rank(columns, row[1]))
         found = columns.find(header)
         if lack := columns.lack(header):
+            if str(header[0]).lower().startswith(("<!doctype html", "<html")):
+                raise UserError(f"{name} is a web page. In Telegram Desktop, export as JSON")
             complaints.append((len(found), f"{name} {lack}. Its columns are {listed(header)}"))
             continue
         any_found = True
@@ -100,7 +108,7 @@ def settle_times(
     values = iter(values)
     first = list(islice(values, 5))
     if options.need_time and not options.timezone and any(map(lacks_zone, first)):
-        log.warning("%s: times have no zone and are read as %s (see --timezone)", name, times.zone)
+        log.warning(NO_ZONE, name, times.zone)
     if options.day_first is not None:
         return times
     try:

@@ -18,6 +18,10 @@ _YEAR_LAST = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)(?![\d./-])(?:\s*г
 _YEAR_FIRST = re.compile(r"(\d{4})[./年-](\d\d?)[./月-](\d\d?)(?!\d)日?[,T\s]*(.*)")
 _TWITTER = re.compile(r"\w{3} \w{3} \d\d \d\d:\d\d:\d\d [+-]\d{4} \d{4}")
 _LONGEST = 80
+NO_ZONE = (
+    "%s: times have no zone and are read as %s. If that is wrong, give --timezone and load into a "
+    "new database: a post at another time counts as another post"
+)
 
 
 class AmbiguousDate(Unreadable):
@@ -68,7 +72,7 @@ class TimeReader:
                 return seconds
         except (ValueError, ArithmeticError):
             pass
-        raise Unreadable(f"bad time {_shown(value)}: use ISO 8601 or Unix time")
+        raise Unreadable(f"bad time {_shown(value)}: use ISO 8601 or Unix time, and a real date")
 
     def moment(self, value: object) -> datetime | float:
         """Parse `value`, leaving a missing zone or unit open. May raise `ValueError`."""

@@ -123,8 +123,12 @@ def frontier(
         end = last // 60 * 60 + 60
         if final:
             return Frontier(min(end, int(now) // 60 * 60 + 60))
-        if quiet_for >= max(lateness, SETTLE) and all(r.checked_at > now - 30 for r in kafka):
-            return Frontier(min(end, int(now - lateness) // 60 * 60))
+        if quiet_for >= SETTLE and all(row.checked_at > now - 30 for row in kafka):
+            if quiet_for >= lateness:
+                return Frontier(min(end, int(now - lateness) // 60 * 60))
+            if now - quiet_for - last <= lateness:
+                # A live trickle is never quiet for long, so its time runs on from its last post.
+                return Frontier(int(min(last + quiet_for, now) - lateness) // 60 * 60)
     busy = [row for row in rows if row[:2] == HTTP and now - (row.arrived_at or 0) < SETTLE]
     marks = [row.watermark for row in kafka + busy] or [reached(rows)]
     if None in marks:

@@ -3,7 +3,7 @@
 import pytest
 from sqlalchemy import update
 
-from emberwatch_stream.store import alerts, schema
+from emberwatch_stream.store import alerts, ledger, schema
 from emberwatch_stream.store.database import Database
 from tests.rigs.world import DAY, HOUR, MINUTE, START, World, burst, everyday, post
 
@@ -142,6 +142,29 @@ def test_a_flare_up_found_over_six_hours_late_is_history(world):
     happen(world, burst("Армяне [hostile]", NOON), NOON + 7 * HOUR)
     assert [(alert.history, alert.paged) for alert in world.alerts()] == [(True, False)]
     assert world.told() == []
+
+
+def test_a_flare_up_that_began_in_loaded_posts_pages_once_live_ones_keep_it_up(world):
+    with world.database.write() as connection:
+        ledger.keep_quiet(connection, NOON + 20 * MINUTE)
+    happen(world, burst("Евреи [hostile]", NOON, 15), NOON + 30 * MINUTE)
+    assert len(world.alerts()) == 1 and world.told() == []
+    happen(world, burst("Евреи [hostile]", NOON + 30 * MINUTE, 30, MINUTE), NOON + HOUR)
+    assert len(world.alerts()) == 1 and world.told() == ["opened"]
+
+
+@pytest.mark.parametrize("copies", [True, False])
+def test_a_trickle_of_posts_or_copies_does_not_hold_an_alert_back(world, copies):
+    flare_up = burst("Евреи [hostile]", NOON, 30, 30)
+    world.now = NOON + 30
+    world.pipeline.receive(flare_up)
+    for second in range(40, 140, 10):
+        world.now = NOON + second
+        if second % 40 == 0:
+            world.pipeline.receive(flare_up if copies else [post("Добрый день", world.now)])
+        world.analyst.lease.keep()
+        world.analyst.watch_spikes()
+    assert world.told() == ["opened"]
 
 
 def test_a_new_word_pages_nobody(world, tmp_path):

@@ -64,6 +64,7 @@ export const alertBadges = (alert) => [
   badge(t(alert.severity), alert.status === "open" ? alert.severity : ""),
   alert.status === "resolved" && badge(t("resolved")),
   alert.history && badge(t("history")),
+  Date.parse(alert.silenced_until) > Date.parse(session.status.now) && badge(t("did.silence")),
   alert.acknowledged_by && badge(t("acknowledgedBy", { name: alert.acknowledged_by })),
 ];
 

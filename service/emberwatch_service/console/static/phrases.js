@@ -35,7 +35,7 @@ export default {
   welcomeKafka: ["Or follow a Kafka topic:", "Или подключите топик Kafka:"],
   welcomeHttp: ["Or send posts over HTTP.", "Или отправляйте сообщения по HTTP."],
   apiDocs: ["API reference", "Описание API"],
-  postsRead: ["Posts read", "Прочитано сообщений"],
+  postsRead: ["Posts counted", "Учтено сообщений"],
   nameAGroup: ["Name a group", "Упоминают группу"],
   setAside: ["Set aside", "Отклонено"],
   analysedUntil: ["Analysed until", "Разобрано до"],

@@ -1,14 +1,24 @@
 """Messages of Telegram Desktop's `result.json`."""
 
+import logging
 from collections.abc import Iterator
+from datetime import UTC
+from functools import cache
 
 from emberwatch_stream.posts import Record, Skipped
 from emberwatch_stream.readers.fields import make_post, name
 from emberwatch_stream.readers.platforms import Item
-from emberwatch_stream.readers.times import TimeReader
+from emberwatch_stream.readers.times import NO_ZONE, TimeReader
+
+log = logging.getLogger(__name__)
 
 _PERSONAL = ("personal_chat", "bot_chat", "saved_messages")
 _LINKABLE = ("public_channel", "private_channel", "public_supergroup", "private_supergroup")
+
+
+@cache
+def _warn_of_local_time() -> None:
+    log.warning(NO_ZONE, "an old Telegram export", UTC)
 
 
 def recognises(item: Item) -> bool:
@@ -26,6 +36,8 @@ def read(item: Item, times: TimeReader, chat: Item | None = None) -> Iterator[Re
     if item.get("type", "message") != "message" or not text:
         yield Skipped()
         return
+    if "date_unixtime" not in item and times.required and times.zone is UTC:
+        _warn_of_local_time()
     chat = chat or {}
     # Message ids repeat across chats. Sent on its own, a channel's post names it as the sender.
     chat_id = chat.get("id") or chat.get("name") or str(item.get("from_id")).removeprefix("channel")
