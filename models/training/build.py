@@ -16,7 +16,7 @@ from emberwatch_models.classifier.verdicts import GROUP_LABELS, POST_LABELS
 from emberwatch_models.lexicon import Lexicon
 from training.calibration import fit_blends
 from training.corpus import LANGUAGES, SOURCES, Corpus
-from training.examples import read_lines
+from training.examples import Example, read_lines
 from training.folders import make_empty, seal
 from training.graphs import write_encoder, write_linear
 from training.network import Network
@@ -33,12 +33,12 @@ _DISTILLED = {"ethnohate": 3000, "forum": 3000, "dynahate": 4000, "cold": 3500}
 _NGRAMS = 200_000
 _PENALTY = 0.3
 _DRAWN = 5000  # phrases in each language, for the linear stage
-_WEIGHTS = {"phrases": 0.3, "dynahate": 0.4, "toxigen": 0.5}
+_WEIGHTS = {"phrases": 0.3, "dynahate": 0.4, "toxigen": 0.5, "recast": 0.3}
 # A bag of n-grams cannot tell quoting from saying. These would only teach it that harsh words mean
 # nothing, and it must notice those to call the encoder.
 _TOO_SUBTLE = {f"phrases.{name}" for name in ("countered", "reported", "slur quoted", "endorsed")}
-_CALM = {"hostile": 0.1, "positive": 0.25, "conflict": 0.35}
-_SHIPPED_LABELS = [*GROUP_LABELS, *POST_LABELS]
+_CALM = {"hostile": 0.15, "positive": 0.25, "conflict": 0.55}
+_SHIPPED_LABELS = [name for name in GROUP_LABELS + POST_LABELS if name != "superior"]  # too rare
 
 
 def build(data: Path, lexicon: Lexicon, out: Path, work: Path, minutes: float) -> None:
@@ -55,9 +55,11 @@ def build(data: Path, lexicon: Lexicon, out: Path, work: Path, minutes: float) -
     write_encoder(out / "encoder.onnx", {k: v.numpy() for k, v in network.state_dict().items()})
     shutil.copyfile(work / "tokenizer.json", out / "tokenizer.json")
     log.info("fitting the linear stage")
-    _fit_linear(corpus, out)
-    log.info("calibrating")
-    _calibrate(corpus, out)
+    _fit_linear(corpus, [example for example in corpus.examples if not example.held_out], out)
+    manifest = _calibrate(corpus, out)
+    log.info("fitting it again, with the examples that were held out")
+    _fit_linear(corpus, corpus.examples, out)
+    seal(out, manifest)
 
 
 def _texts(data: Path, source: str) -> list[str]:
@@ -76,10 +78,9 @@ def _shrink(data: Path, lexicon: Lexicon, work: Path) -> None:
     shrink(large, [tokens(compiled, p)[0] for p in passages]).save(work / "small.safetensors")
 
 
-def _fit_linear(corpus: Corpus, out: Path) -> None:
+def _fit_linear(corpus: Corpus, real: list[Example], out: Path) -> None:
     rng = random.Random(0)
-    examples = [example for example in corpus.examples if not example.held_out]
-    examples += [e for language in LANGUAGES for e in corpus.drawn(language, _DRAWN, rng)]
+    examples = real + [e for language in LANGUAGES for e in corpus.drawn(language, _DRAWN, rng)]
     examples = [example for example in examples if example.source not in _TOO_SUBTLE]
     vocabulary = choose_vocabulary(examples, _NGRAMS)
     weights = [_WEIGHTS.get(example.source.split(".")[0], 1) for example in examples]
@@ -89,9 +90,9 @@ def _fit_linear(corpus: Corpus, out: Path) -> None:
     write_linear(out / "linear", vocabulary, *fitted)
 
 
-def _calibrate(corpus: Corpus, out: Path) -> None:
+def _calibrate(corpus: Corpus, out: Path) -> Trained:
     """The blends are fitted to the exported int8 stages, which are what will run."""
-    examples = [example for example in corpus.examples if example.held_out]
+    examples = corpus.held_out()
     linear, encoded = (
         [stage.logits(example.passage) for example in examples]
         for stage in (Linear(out, "linear"), Encoder(out))
@@ -99,4 +100,4 @@ def _calibrate(corpus: Corpus, out: Path) -> None:
     alone, together = fit_blends(examples, linear, None), fit_blends(examples, linear, encoded)
     calm = {name: round(float(logit(chance)), 3) for name, chance in _CALM.items()}
     files = {path.name: "" for path in out.iterdir()}
-    seal(out, Trained(FORMAT, files, _SHIPPED_LABELS, alone, together, calm))
+    return Trained(FORMAT, files, _SHIPPED_LABELS, alone, together, calm)

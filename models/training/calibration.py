@@ -16,7 +16,10 @@ from training.regression import targets_and_weights
 # How firmly (linear, encoder, bias, hostility) keep to where they start.
 _POOLED_PULL = np.array([15.0, 15.0, 2.0, 0.5])
 _KIND_PULL = np.array([60.0, 60.0, 5.0, 5.0])
-_CONTRAST_WEIGHT = 4  # minimal pairs are few here, and are where the two stages differ most
+# Hostility is a fifth of the Russian data and over a third of the rest. At its own base rate the
+# Russian model misses a third of it, so there a miss costs more than a false alarm.
+_RUSSIAN_MISS = 1.6
+_CONTRAST_WEIGHT = 3  # minimal pairs are few here, and are where the two stages differ most
 
 
 def fit_blends(
@@ -27,6 +30,7 @@ def fit_blends(
     targets, weights = targets_and_weights(examples, shares)
     sizes = [len(example.targets) for example in examples]
     kinds = np.repeat([example.passage.kind for example in examples], sizes)
+    weights[np.char.startswith(kinds, "ru") & (targets[:, HOSTILE] == 1), HOSTILE] *= _RUSSIAN_MISS
     # Elsewhere only the absence of a finer label is known, which would skew its base rate.
     fully_read = np.repeat([example.has_post_labels for example in examples], sizes)
     first = np.concatenate(linear)
@@ -45,10 +49,8 @@ def fit_blends(
         for kind in KINDS:
             pooled = _fit(table[known & np.char.endswith(kinds, kind[2:])], start, _POOLED_PULL)
             fitted[kind][:, output] = _fit(table[known & (kinds == kind)], pooled, _KIND_PULL)
-    return {
-        kind: Blend(*own[:3].round(3).tolist(), hostility=round(float(own[3, CONFLICT]), 3))
-        for kind, own in fitted.items()
-    }
+    rounded = {kind: own.round(3).tolist() for kind, own in fitted.items()}
+    return {kind: Blend(a, b, bias, h[CONFLICT]) for kind, (a, b, bias, h) in rounded.items()}
 
 
 def _fit(table: np.ndarray, start: np.ndarray, pull: np.ndarray) -> np.ndarray:

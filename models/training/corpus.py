@@ -9,6 +9,7 @@ from typing import Any
 from emberwatch_models.classifier.verdicts import GROUP_LABELS, POST_OUTPUTS
 from emberwatch_models.lexicon import Lexicon, Mention
 from training.examples import Example, Post, attitude_answers, digest, examples, lot, read_lines
+from training.recast import recast_posts
 from training.written import HERE, contrast_posts, drawn_posts
 
 LANGUAGES = ("ru", "en", "zh")
@@ -29,7 +30,7 @@ SOURCES = {
 NEWS = ("telegram", "crisis", "weibo")
 _FILLERS = {"ru": "taiga", "en": "tweets", "zh": "weibo"}
 _SCARCE = ("ethnohate", *NEWS)
-_SHARES = {"hatexplain": 0.6, "dynahate": 0.4, "toxigen": 0.5, "cold": 0.45}
+_SHARES = {"hatexplain": 0.5, "dynahate": 0.3, "toxigen": 0.4, "cold": 0.3, "recast": 0.5}
 _DRAWN = {"ru": 4000, "en": 2500, "zh": 3000}
 # HateXplain's ethnic and religious targets, and the groups that each surely covers.
 TARGETS = {
@@ -83,6 +84,15 @@ class Corpus:
         posts += [Post(text, (), "phrases.everyday", whole={"conflict": 0}) for text in everyday]
         return examples(posts)
 
+    def held_out(self) -> list[Example]:
+        """What calibrates. The templates come twice, so that long posts have minimal pairs too."""
+        among = [
+            post
+            for language, source in _FILLERS.items()
+            for post in contrast_posts(language, self._fillers[source])
+        ]
+        return [example for example in self.examples + examples(among) if example.held_out]
+
     def round(self, rng: random.Random) -> list[Example]:
         """One round of fine-tuning: the scarce data whole, a share of the rest, fresh phrases."""
         chosen = [
@@ -103,6 +113,9 @@ class Corpus:
         texts = [line["text"] for line in lines]
         found = self._lexicon.scan(texts).mentions
         self._fillers[source] = [t for i, t in enumerate(texts) if i not in found and len(t) > 8]
+        if not SOURCES[source].startswith("attitude"):
+            calm = (i for i, line in enumerate(lines) if not int(line.get("toxic", 0)))
+            yield from recast_posts(texts[i] for i in calm if i not in found)
         keys = [line.get("cluster") or line["text"][:40] for line in lines]
         own = [self._own.get(digest(text)) for text in texts]
         untouched = {

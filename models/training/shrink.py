@@ -53,7 +53,9 @@ def prune(large: Network, shapes: Mapping[int, tuple[int, int]], sample: list[Te
 
     def attend(layer: Layer, states: Tensor) -> Tensor:
         heard = []
-        for mask, part in zip(real, states.split([int(mask.sum()) for mask in real]), strict=True):
+        for mask, part in zip(
+            real, torch.split(states, [int(mask.sum()) for mask in real]), strict=True
+        ):
             batch = torch.zeros(*mask.shape, states.shape[1]).masked_scatter(mask[..., None], part)
             heard.append(layer.attend(batch, batch, mask)[mask])
         return torch.cat(heard)

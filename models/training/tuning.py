@@ -75,7 +75,8 @@ def _loss(
     scored = network(ids, asked)
 
     # Each row takes the highest logit among its names. Suspects share one further row.
-    owners, owned, wanted = [], [], []
+    owners: list[int] = []
+    owned, wanted = [], []
     for i, example in enumerate(examples):
         marks = example.passage.marks
         owned += [*marks, (len(encoded[i][1]),)]

@@ -30,10 +30,10 @@ _SECTIONS = {
     "countered": (11, f"{_CALM} -positive_tone -aggressor"),
     "reported": (2, f"{_CALM} -positive +conflict -positive_tone -contact"),
     "slur quoted": (2, f"{_CALM} -positive -positive_tone"),
-    "denied": (11, f"{_CALM} -aggressor -superior"),
-    "kind": (7, f"{_CALM} {_QUIET} +positive +positive_tone -negative_tone"),
+    "denied": (12, f"{_CALM} -aggressor -superior"),
+    "kind": (9, f"{_CALM} {_QUIET} +positive +positive_tone -negative_tone"),
     "together": (1, f"{_CALM} {_QUIET} +positive +contact -negative_tone"),
-    "plain": (8, f"{_CALM} {_QUIET} -positive -negative_tone -positive_tone -contact -superior"),
+    "plain": (9, f"{_CALM} {_QUIET} -positive -negative_tone -positive_tone -contact -superior"),
     "harsh": (5, f"{_CALM} -positive -conflict -aggressor -positive_tone"),
     "attacked": (7, f"{_CALM} -positive +conflict +victim -aggressor -positive_tone -contact"),
     "clash": (1.5, f"{_CALM} -positive +conflict -positive_tone -contact -individual"),
@@ -82,7 +82,9 @@ def drawn_posts(
         yield _fill(text, groups, whole, words, f"phrases.{section}", held_out=False)
 
 
-def contrast_posts(language: str) -> Iterator[Post]:
+def contrast_posts(language: str, fillers: Sequence[str] = ()) -> Iterator[Post]:
+    """The labelled templates: by themselves, or set among `fillers` as parts of longer posts."""
+    rng = random.Random(0)
     for line in read_lines(HERE / "labels" / f"contrast.{language}.jsonl"):
         groups = {
             slot: attitude_answers(group["attitude"])
@@ -91,7 +93,8 @@ def contrast_posts(language: str) -> Iterator[Post]:
         }
         whole: Answers = {name: name in line["labels"] for name in POST_OUTPUTS}
         held_out = lot(line["set"], 4) == 0
-        yield _fill(line["text"], groups, whole, {}, f"contrast.{language}", held_out)
+        text = _among(line["text"], fillers, language, rng) if fillers else line["text"]
+        yield _fill(text, groups, whole, {}, f"contrast.{language}", held_out)
 
 
 def _answers(section: str) -> Answers:

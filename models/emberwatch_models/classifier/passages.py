@@ -23,7 +23,7 @@ HAN_WIDTH = 3  # a Chinese character says about as much as three letters
 # Each kind is calibrated apart: a short remark turns on word order, a long one more on its words.
 KINDS = tuple(f"{script} {size}" for script in ("ru", "en", "zh") for size in ("short", "long"))
 
-_SHORT = 110  # letters
+_SHORT = 140  # letters
 _CONTEXT = 300  # characters read on each side of a name
 _MAX_BETWEEN = 800  # characters between the first and last names of a passage
 _MAX_NAMES = 24  # in a passage
