@@ -129,7 +129,11 @@ def frontier(
             if now - quiet_for - last <= lateness:
                 # A live trickle is never quiet for long, so its time runs on from its last post.
                 return Frontier(int(min(last + quiet_for, now) - lateness) // 60 * 60)
-    busy = [row for row in rows if row[:2] == HTTP and now - (row.arrived_at or 0) < SETTLE]
+    busy = [
+        row
+        for row in rows
+        if (row.topic, row.number) == HTTP and now - (row.arrived_at or 0) < SETTLE
+    ]
     marks = [row.watermark for row in kafka + busy] or [reached(rows)]
     if None in marks:
         return None
