@@ -40,11 +40,9 @@ def purity(fit: Fit, categories: list[str]) -> str:
     )
 
 
-def control(corpus: Corpus, bar: float) -> str:
-    """Topics in the shuffled corpus, at the bar that the real one was given."""
-    shuffled = replace(corpus, tokens=np.random.default_rng(0).permutation(corpus.tokens))
+def at_bar(corpus: Corpus, bar: int) -> str:
     try:
-        fit = generators.at_bars(shuffled, Options(), [bar])
+        fit = generators.at_bars(corpus, Options(), [bar])
     except Unsuited:
         return "0, 0%"
     return f"{len(fit)}, {covered(fit):.0%}"
@@ -57,19 +55,19 @@ def quality(data: Path, lexicon: Lexicon) -> None:
         rows = read(data, name)
         corpus = corpus_of(rows, lexicon)
         fit = generators.fit(corpus, Options())
-        strict = generators.at_bars(corpus, Options(), generators.BARS[:1])
+        shuffled = replace(corpus, tokens=np.random.default_rng(0).permutation(corpus.tokens))
         cells = (
             name,
             len(corpus),
             f"{(np.diff(corpus.offsets) > 0).mean():.0%}",
             f"{covered(fit):.1%}",
-            f"{covered(strict):.0%}",
+            at_bar(corpus, generators.BARS[0]),
             fit.settings["bar"],
             len(fit),
             len(fit.parents),
             f"{measures.coherence(fit.top_words(10), corpus.counts).pmi.mean():.2f}",
             purity(fit, [row["category"] for row in rows]) if "category" in rows[0] else "",
-            control(corpus, fit.settings["bar"]),
+            at_bar(shuffled, fit.settings["bar"]),
         )
         print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
