@@ -37,6 +37,8 @@ class Rejected(msgspec.Struct, gc=False):
     place: str
     reason: str
     excerpt: str = ""
+    id: str | None = None
+    """Its own id, if that much could be read. It is not stored."""
 
 
 class Skipped(msgspec.Struct, gc=False):

@@ -132,14 +132,20 @@ def test_a_forgotten_dictionary_is_refused_before_it_changes_the_counts(run, ref
 
 
 def test_score_answers_each_line_in_order(run, monkeypatch):
-    rows = [{"id": "a", "text": "😀 Татары открыли кафе"}, "{oops", {"id": "c", "text": ""}]
+    rows = [
+        {"id": "a", "text": "😀 Татары открыли кафе"},
+        "{oops",
+        {"id": "c", "text": ""},
+        {"id": "d"},
+    ]
     with open(write("posts.jsonl", rows), "rb") as file:  # noqa: PTH123
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(file))
-        named, bad, empty = run("score", "-")
+        named, bad, empty, textless = run("score", "-")
     (mention,) = named["mentions"]
     assert (named["id"], mention["group"], mention["spans"]) == ("a", "tatars", [[2, 8]])
     assert mention["attitude"] != "hostile" and 0 <= mention["hostile"] < 0.5
     assert "line 2" in bad["error"]
+    assert textless["id"] == "d" and "no text" in textless["error"]
     assert (empty["id"], empty["conflict"], empty["mentions"]) == ("c", 0, [])
 
 

@@ -62,7 +62,7 @@ def _scored(records: Sequence[Record], judge: "Judge") -> Iterator[dict[str, Any
             row = {"id": record.id, "lang": record.lang or languages[index]}
             yield row | judge.describe(verdicts.get(index))
         elif isinstance(record, Rejected):
-            yield {"id": None, "error": f"{record.place}: {record.reason}"}
+            yield {"id": record.id, "error": f"{record.place}: {record.reason}"}
 
 
 def topics(flags: Namespace, settings: Settings) -> None:
@@ -92,7 +92,11 @@ def topics(flags: Namespace, settings: Settings) -> None:
             bar.update(len(part))
     for index, record in enumerate(records):
         if isinstance(record, Rejected):
-            rows[index] = {"id": None, "topic": None, "error": f"{record.place}: {record.reason}"}
+            rows[index] = {
+                "id": record.id,
+                "topic": None,
+                "error": f"{record.place}: {record.reason}",
+            }
             output.note(f"set aside: {rows[index]['error']}")
     if flags.json:
         output.json_lines(rows[index] for index in range(len(records)))

@@ -70,12 +70,13 @@ def make_deletion(scope: str, post_id: object) -> Deletion:
     return Deletion(post_key(scope, known_id))
 
 
-def reject(place: str, reason: str, beginning: object = "") -> Rejected:
+def reject(place: str, reason: str, beginning: object = "", own_id: object = None) -> Rejected:
     """Set a record aside. Pass its text as `beginning`, or its raw start if it has no parts."""
     if isinstance(beginning, bytes):
         beginning = beginning[: _EXCERPT_CHARS * 4].decode(errors="replace")
     excerpt = beginning[:_EXCERPT_CHARS] if isinstance(beginning, str) else ""
-    return Rejected(storable(place), storable(reason), storable(excerpt))
+    known = storable(str(own_id)[: limits.ID_CHARS]) if type(own_id) in (str, int) else None
+    return Rejected(storable(place), storable(reason), storable(excerpt), known)
 
 
 def post_text(value: object) -> str:

@@ -53,7 +53,8 @@ class Shapes:
             try:
                 records.extend(reader(item, self.times) if reader else (self._flat(item),))
             except Unreadable as error:
-                records.append(reject("", str(error), _text_of(item)))
+                own_id = item.get("id") if isinstance(item, dict) else None
+                records.append(reject("", str(error), _text_of(item), own_id))
             except _MISSHAPEN as error:
                 fault = f"no {error}" if type(error) is KeyError else "a field of the wrong type"
                 records.append(reject("", f"the record has {fault}", _text_of(item)))

@@ -19,8 +19,8 @@ _YEAR_FIRST = re.compile(r"(\d{4})[./年-](\d\d?)[./月-](\d\d?)(?!\d)日?[,T\s]
 _TWITTER = re.compile(r"\w{3} \w{3} \d\d \d\d:\d\d:\d\d [+-]\d{4} \d{4}")
 _LONGEST = 80
 NO_ZONE = (
-    "%s: times have no zone and are read as %s. If that is wrong, give --timezone and load into a "
-    "new database: a post at another time counts as another post"
+    "%s: times have no zone and are read as %s. If that is wrong, give --timezone; posts that "
+    "are already in a database would then count twice, so start a new one"
 )
 
 
