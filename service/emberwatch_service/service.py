@@ -140,7 +140,7 @@ class Service:
                 lateness = self._settings.lateness_seconds
                 frontier = partitions.frontier(connection, time.time(), lateness, final=True)
                 reached = checkpoints.cursor(connection, checkpoints.SPIKES)
-            self._analyst.catch_up(frontier.closed if frontier else reached)
+            self._analyst.catch_up(frontier or reached)
             if not self._courier.drain(_LAST_DELIVERIES, self._analyst.lease.held):
                 log.warning("some alerts are not delivered yet, and will be sent by the next run")
 

@@ -71,9 +71,8 @@ class Analyst:
         with self._watch(SpikeWatch) as (epoch, watch):
             with self.database.read() as connection:
                 if closed is None:
-                    frontier = partitions.frontier(connection, self._clock(), self._rules.lateness)
-                    closed = frontier.closed if frontier else 0
-                updates = watch.step(connection, closed)
+                    closed = partitions.frontier(connection, self._clock(), self._rules.lateness)
+                updates = watch.step(connection, closed or 0)
             if updates is None:
                 return False
             checkpoint = watch.checkpoint()

@@ -1,7 +1,6 @@
 """How far each partition has come, and from that, which minutes are closed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,13 +19,6 @@ CLOCK_SKEW = 300
 _WITNESSES = 3
 """A partition has passed a time when this many posts in a row have, so one wrong date cannot."""
 _ABANDONED = 600.0
-
-
-@dataclass(frozen=True)
-class Frontier:
-    """Everything before `closed` may be analysed."""
-
-    closed: int
 
 
 def every(connection: Connection) -> Sequence[Row[Any]]:
@@ -109,8 +101,8 @@ def followed(rows: Sequence[Row[Any]]) -> list[Row[Any]]:
 
 def frontier(
     connection: Connection, now: float, lateness: int, *, final: bool = False
-) -> Frontier | None:
-    """Which minutes are closed. `final` says that this process has read all that it will."""
+) -> int | None:
+    """The time before which minutes are closed. `final`: this process will read no more."""
     rows = every(connection)
     last = newest(rows)
     if last is None:
@@ -122,13 +114,13 @@ def frontier(
         # a stalled collector sends when it catches up is still analysed.
         end = last // 60 * 60 + 60
         if final:
-            return Frontier(min(end, int(now) // 60 * 60 + 60))
+            return min(end, int(now) // 60 * 60 + 60)
         if quiet_for >= SETTLE and all(row.checked_at > now - 30 for row in kafka):
             if quiet_for >= lateness:
-                return Frontier(min(end, int(now - lateness) // 60 * 60))
+                return min(end, int(now - lateness) // 60 * 60)
             if now - quiet_for - last <= lateness:
                 # A live trickle is never quiet for long, so its time runs on from its last post.
-                return Frontier(int(min(last + quiet_for, now) - lateness) // 60 * 60)
+                return int(min(last + quiet_for, now) - lateness) // 60 * 60
     busy = [
         row
         for row in rows
@@ -137,4 +129,4 @@ def frontier(
     marks = [row.watermark for row in kafka + busy] or [reached(rows)]
     if None in marks:
         return None
-    return Frontier(int(min(*marks, now) - lateness) // 60 * 60)
+    return int(min(*marks, now) - lateness) // 60 * 60

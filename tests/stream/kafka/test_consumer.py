@@ -191,7 +191,7 @@ def test_a_partition_that_lags_by_an_hour_holds_analysis_until_it_falls_silent(
 
         # The empty partition is moved on, and the one that lags is not, though it is caught up.
         reading.until(lambda: send_more() and rows(sqlite)[2].watermark >= NOON + 3600, "idling")
-        assert frontier(sqlite).closed < NOON + sent
+        assert frontier(sqlite) < NOON + sent
         reading.until(lambda: rows(sqlite)[1].watermark >= NOON + 3600, "the lag to be given up")
 
 

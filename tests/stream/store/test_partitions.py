@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 from sqlalchemy import create_engine
 
 from emberwatch_stream.store import partitions, schema
-from emberwatch_stream.store.partitions import Frontier
 
 NOON = 1_700_049_600
 NOW = NOON + 10 * 3600.0
@@ -29,7 +28,7 @@ def test_the_slowest_partition_decides_and_one_that_has_not_reported_holds_all(c
     deliver(connection, 0, NOON + 3600)
     assert closed(connection) is None
     deliver(connection, 1, NOON + 30)
-    assert closed(connection) == Frontier(NOON - 60)
+    assert closed(connection) == NOON - 60
 
 
 def test_wrong_dates_neither_push_a_partition_on_nor_pull_it_back(connection):
@@ -45,23 +44,23 @@ def test_an_idle_partition_is_moved_on_and_never_back(connection):
     partitions.idle(connection, "posts", 1, NOON + 1800, NOW)
     partitions.idle(connection, "posts", 1, NOON, NOW)
     partitions.idle(connection, "posts", 1, None, NOW)
-    assert closed(connection) == Frontier(NOON + 1740)
+    assert closed(connection) == NOON + 1740
 
 
 def test_a_drained_topic_closes_its_last_minute_only_while_the_broker_confirms_it(connection):
     deliver(connection, 0, NOON + 30)
     partitions.idle(connection, "posts", 0, None, NOW + 10)
-    assert closed(connection, NOW + 10) == Frontier(NOON - 60)
-    assert closed(connection, NOW + 10, final=True) == Frontier(NOON + 60)
-    assert closed(connection, NOW + 100) == Frontier(NOON - 60)
+    assert closed(connection, NOW + 10) == NOON - 60
+    assert closed(connection, NOW + 10, final=True) == NOON + 60
+    assert closed(connection, NOW + 100) == NOON - 60
     partitions.touch(connection, "posts", NOW + 100, older_than=5)
-    assert closed(connection, NOW + 100) == Frontier(NOON + 60)
+    assert closed(connection, NOW + 100) == NOON + 60
 
 
 def test_old_copies_at_the_end_do_not_hide_the_latest_posts(connection):
     partitions.advance(connection, "posts", 0, [NOON + 3600] * 3 + [NOON] * 3, NOW)
     partitions.idle(connection, "posts", 0, None, NOW)
-    assert closed(connection, final=True) == Frontier(NOON + 3660)
+    assert closed(connection, final=True) == NOON + 3660
 
 
 def test_a_topic_that_was_left_and_a_partition_that_is_gone_hold_nothing(connection):
@@ -69,7 +68,7 @@ def test_a_topic_that_was_left_and_a_partition_that_is_gone_hold_nothing(connect
     deliver(connection, 0, NOON + 3600)
     deliver(connection, 1, NOON)
     partitions.forget(connection, "posts", 1)
-    assert closed(connection) == Frontier(NOON + 3540)
+    assert closed(connection) == NOON + 3540
 
 
 @given(st.lists(st.integers(NOON, NOON + 20), max_size=12), st.integers(0, 12))
