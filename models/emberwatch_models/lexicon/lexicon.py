@@ -108,6 +108,13 @@ class Lexicon:
                 return self._scanner.entries[number].group
         return None
 
+    def slurs_among(self, words: Sequence[str]) -> set[str]:
+        """Those of these single words that can be slurs."""
+        # An adjective only counts before a word for people, and a homonym beside another group.
+        settings = ("{}", "{} мужик", "{} people", "армяне и {}", "Arabs and {}s", "阿拉伯人和{}")
+        found = self.scan([text.format(word) for word in words for text in settings]).mentions
+        return {words[i // len(settings)] for i, got in found.items() if any(m.slur for m in got)}
+
     def ancestors(self, group: str) -> tuple[str, ...]:
         """Parents, then theirs, and so on. None for a group that is no longer listed."""
         found = list(self.groups[group].parents) if group in self.groups else []

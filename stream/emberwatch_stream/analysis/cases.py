@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Connection, Select, select
 
+from emberwatch_models.lexicon import Lexicon
 from emberwatch_models.text import words
 from emberwatch_stream.alerts import SEVERITIES, Alert, Case, Severity, Voices
 from emberwatch_stream.store import bulk, posts, schema
@@ -31,18 +32,24 @@ def load(connection: Connection, queries: Iterable[Select[*tuple[Any, ...]]]) ->
 
 
 def make(
-    connection: Connection, alert: Alert, found: Sequence[StoredPost], groups: list[str]
+    connection: Connection,
+    alert: Alert,
+    found: Sequence[StoredPost],
+    groups: list[str],
+    lexicon: Lexicon,
 ) -> Case:
     """The case that `found` makes about `groups`."""
     readable = [post for post in found if post.text is not None]
     bags = {post.id: _bag(post) for post in readable}
     texts = Counter(bags[post.id] or post.text for post in readable)
     authors = Counter(post.author for post in found if post.author is not None)
+    telling = _telling_words(connection, alert, list(bags.values()))[: 3 * _WORDS]
+    slurs = lexicon.slurs_among(telling)
     return Case(
         groups=groups,
         regions=dict(commonest(post.region for post in found if post.region)[:_PLACES]),
         sources=dict(commonest(post.source for post in found if post.source)[:_PLACES]),
-        words=_telling_words(connection, alert, list(bags.values())),
+        words=[word for word in telling if word not in slurs][:_WORDS],
         evidence=_evidence(alert, readable, bags, groups),
         posts=len(found),
         authors=len(authors),
@@ -104,7 +111,7 @@ def _telling_words(
 
     # A word of one post alone would outlive that post's erasure.
     shared = [word for word, count in during.items() if count > 1]
-    return sorted(shared, key=lambda word: (-weight(word), word))[:_WORDS]
+    return sorted(shared, key=lambda word: (-weight(word), word))
 
 
 def _evidence(

@@ -9,6 +9,7 @@ import xxhash
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
+from emberwatch_models.lexicon import Lexicon
 from emberwatch_models.spikes import Change
 from emberwatch_stream.alerts import Alert, Event
 from emberwatch_stream.analysis import cases
@@ -59,6 +60,7 @@ class Update:
 class Subjects(Protocol):
     """What differs between watching groups and watching topics."""
 
+    lexicon: Lexicon
     broad: set[str]
     """Parents whose children have too little in common to be one event."""
 
@@ -209,7 +211,9 @@ class Episodes:
                 members.append((series, since))
         found = self._subjects.posts(connection, members, now)
         groups = self._subjects.with_parents(episode.groups)
-        alert = replace(alert, case=cases.make(connection, alert, found, groups))
+        alert = replace(
+            alert, case=cases.make(connection, alert, found, groups, self._subjects.lexicon)
+        )
         if episode.spiking:
             episode.alert = replace(alert, severity=cases.severity(alert))
         else:

@@ -25,7 +25,7 @@ _FAMILY = 20
 
 class GroupSubjects:
     def __init__(self, lexicon: Lexicon) -> None:
-        self._lexicon = lexicon
+        self.lexicon = lexicon
         children = Counter(parent for group in lexicon.groups.values() for parent in group.parents)
         self.broad = {group for group, count in children.items() if count > _FAMILY}
 
@@ -74,8 +74,8 @@ class GroupSubjects:
         return draft
 
     def with_parents(self, groups: Sequence[str]) -> list[str]:
-        known = [group for group in groups if group in self._lexicon.groups]
-        parents = [parent for group in known for parent in self._lexicon.ancestors(group)]
+        known = [group for group in groups if group in self.lexicon.groups]
+        parents = [parent for group in known for parent in self.lexicon.ancestors(group)]
         return list(dict.fromkeys([*groups, *parents]))
 
     def core(self, episode: Episode) -> list[str]:

@@ -128,9 +128,11 @@ class TopicWatch:
         for rows in _parts(connection, start, end):
             found = tracker.update([Document(r.text, r.time, r.source) for r in rows], elapsed)
             elapsed = 0
+            # A topic's words are shown on dashboards and in lists, where nothing is blurred.
+            slurs = self._lexicon.slurs_among([w for one in found.topics for w, _ in one.words])
             for topic in found.topics:
                 part = fitted.topics.setdefault(topic.id, SliceTopic())
-                part.words = self._without_slurs(topic.words)
+                part.words = [pair for pair in topic.words if pair[0] not in slurs]
                 part.typical = [rows[index].id for index in topic.typical[:_TYPICAL]]
             _tally(connection, fitted, rows, found.assigned)
             ids = [row.id for row in rows]
@@ -138,12 +140,6 @@ class TopicWatch:
             fitted.events += [(event.topic, event.kind, event.other) for event in found.events]
             fitted.size += len(rows)
         return fitted if fitted.size else None
-
-    def _without_slurs(self, words: Sequence[tuple[str, float]]) -> list[tuple[str, float]]:
-        """A topic's words are shown on dashboards and in lists, where nothing is blurred."""
-        named = self._lexicon.scan([word for word, _ in words]).mentions
-        slurs = {index for index, found in named.items() if any(one.slur for one in found)}
-        return [pair for index, pair in enumerate(words) if index not in slurs]
 
 
 def _during(start: int, end: int) -> tuple[Any, ...]:

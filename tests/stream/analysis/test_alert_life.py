@@ -55,6 +55,12 @@ def test_thirty_posts_in_a_minute_about_a_new_group_fire_when_that_minute_closes
     assert [(a.group_id, a.fired_at) for a in world.alerts()] == [("buryats", NOON + MINUTE)]
 
 
+def test_no_slur_is_among_the_words_that_are_shown_unblurred(world):
+    happen(world, burst("Евреи [hostile] жидовский банк жиды", NOON), NOON + HOUR)
+    shown = repr([world.alerts()[0].case.words, world.rows(schema.topics, "words")])
+    assert shown.count("банк") == 2 and "жид" not in shown
+
+
 def test_calm_reports_of_a_clash_raise_a_conflict_alert(world):
     happen(world, burst("Цыгане [clash]", NOON), NOON + HOUR)
     assert [(a.kind, a.group_id) for a in world.alerts()] == [("conflict", "roma")]

@@ -93,10 +93,7 @@ def _slurs(study: Study) -> set[str]:
     shown = {word for topic in study.topics for word, _ in topic.words}
     shown |= {word for topic in study.topics for era in topic.keywords for word in era}
     words = [*shown, *(each.word for group in study.groups for each in group.words)]
-    # An adjective only counts before a word for people, and a homonym beside another group.
-    settings = ("{}", "{} мужик", "{} people", "армяне и {}", "Arabs and {}s", "阿拉伯人和{}")
-    found = study.judge.lexicon.scan([s.format(word) for word in words for s in settings]).mentions
-    return {words[i // len(settings)] for i, named in found.items() if any(m.slur for m in named)}
+    return study.judge.lexicon.slurs_among(words)
 
 
 def _marked(text: str, lexicon: Lexicon) -> Iterator[tuple[str, bool]]:
