@@ -4,7 +4,7 @@
 
 PYTHON is an interpreter with `bigartm10`, `protobuf<3.21`, `six` and `scipy`. Both sides are timed
 from counts in memory to every document's topics, and measured by the same document completion.
-BigARTM starts from noise and we from clusters, so a third row starts our EM from noise too.
+BigARTM is given our starting point for free, unless `--own-start` leaves it to start from noise.
 """
 
 import argparse
@@ -15,7 +15,6 @@ import tempfile
 import time
 from dataclasses import asdict, replace
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 from scipy.sparse import hstack, save_npz
@@ -27,30 +26,21 @@ from emberwatch_models.studies import artm, comparison, em
 from emberwatch_models.studies.building import from_texts
 from emberwatch_models.studies.model import Options, normalised, usual_topics
 
-CORPORA = {"news": (["news"], None), "russian": (list(FILES), None), "russian-400": (FILES, 400)}
+# The sets, and the step at which their texts are taken.
+CORPORA = {"news": (["news"], 1), "russian-quarter": (FILES, 4), "russian": (FILES, 1)}
 
 
-def compete(corpus, topics, python):
+def compete(corpus, python, own_start):
     seen, unseen = comparison.split(corpus, 0)
-    topics = topics or usual_topics(seen)
+    topics = usual_topics(seen)
     subjects = artm.subject_count(len(artm.relevant_documents(seen)), topics)
     weights, schedule = artm.Weights.suiting(seen, subjects, topics), em.Schedule.suiting(seen)
     # Only what BigARTM can do as well: no reserved topics, and no favoured documents.
     rules = weights.regularisers(seen, subjects, topics)
     em.train(unseen, Options(), 2)  # loads the compiled kernels
-
-    def timed():
-        wall, cpu = time.perf_counter(), time.process_time()
-        fit = em.train(seen, Options(), topics, rules, schedule=schedule)
-        return time.perf_counter() - wall, time.process_time() - cpu, fit
-
-    rows = {"emberwatch": timed()}
-    noise = np.random.default_rng(0).random(
-        (len(seen.words) + len(seen.groups), topics), np.float32
-    )
-    with mock.patch.object(em, "_first_guess", return_value=noise):
-        rows["from noise"] = timed()
-    ours = rows["emberwatch"][2]
+    wall, cpu = time.perf_counter(), time.process_time()
+    ours = em.train(seen, Options(), topics, rules, schedule=schedule)
+    rows = {"emberwatch": (time.perf_counter() - wall, time.process_time() - cpu, ours)}
 
     halves = []
     measures.perplexity(
@@ -60,12 +50,21 @@ def compete(corpus, topics, python):
         folder = Path(scratch)
         save_npz(folder / "seen", hstack([seen.counts, seen.mentions.sign()], format="csr"))
         save_npz(folder / "halves", halves[0].counts)
+        if not own_start:
+            pools = [np.diff(seen.offsets).nonzero()[0]] * topics
+            sums = em._first_guess(seen, rules, pools, np.random.default_rng(0))
+            phi = np.zeros_like(sums)
+            em._maximise(sums, phi, rules, 1)
+            np.savez(folder / "start", sums=sums, phi=phi)
         job = asdict(weights) | asdict(schedule) | {"topics": topics, "subjects": subjects}
         job |= {"words": len(seen.words), "seeds": artm.seed_words(seen).tolist()}
         (folder / "job.json").write_text(json.dumps(job | {"cores": len(os.sched_getaffinity(0))}))
         peer = Path(__file__).with_name("study_artm_peer.py").resolve()
         subprocess.run([python, "-P", peer], cwd=folder, check=True)
+        # The assertion below shows that the peer really ran the regularisers it was given.
         with np.load(folder / "result.npz") as found:
+            background = found["phi"][:-subjects]
+            assert background.any(axis=1).all() and not background[:, job["seeds"]].any()
             theta = normalised(found["theta"])
             theirs = replace(ours, topic_words=normalised(found["phi"]), infer=lambda _: theta)
             rows["BigARTM"] = (*found["seconds"], theirs)
@@ -83,12 +82,15 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("python")
     parser.add_argument("--corpus", action="append", choices=CORPORA)
+    parser.add_argument("--own-start", action="store_true")
     flags, lexicon = parser.parse_args(), Lexicon.load()
     for name in flags.corpus or CORPORA:
-        files, topics = CORPORA[name]
-        corpus = from_texts([row["text"] for f in files for row in read(flags.data, f)], lexicon)
+        files, step = CORPORA[name]
+        corpus = from_texts(
+            [row["text"] for f in files for row in read(flags.data, f)[::step]], lexicon
+        )
         print(f"{name}: {len(corpus)} documents, {len(corpus.words)} words", flush=True)
-        compete(corpus, topics, flags.python)
+        compete(corpus, flags.python, flags.own_start)
 
 
 if __name__ == "__main__":

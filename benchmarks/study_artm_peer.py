@@ -28,21 +28,22 @@ def batch_of(counts, documents):
     return batch
 
 
-def dictionary_of(name, tokens):
+def dictionary_of(name, values):
     data = artm.messages.DictionaryData(name=name)
-    for token in tokens:
+    for token, value in enumerate(values):
         data.token.append(str(token))
         data.class_id.append(WORDS if token < JOB["words"] else GROUPS)
-        for column in (data.token_value, data.token_tf, data.token_df):
-            column.append(1)
+        data.token_value.append(float(value))
+        data.token_tf.append(1)
+        data.token_df.append(1)
     dictionary = artm.Dictionary(name=name)
     dictionary.create(data)
     return dictionary
 
 
-def regularisers(updates):
+def regularisers(updates, seeds):
     """BigARTM keeps counts on the scale of one update, and ours are on that of the corpus."""
-    seeds, phi = dictionary_of("seeds", JOB["seeds"]), artm.SmoothSparsePhiRegularizer
+    phi = artm.SmoothSparsePhiRegularizer
     for tau, topics in (
         (JOB["seeds_into_subjects"], SUBJECTS),
         (-JOB["seeds_out_of_background"], BACKGROUND),
@@ -62,16 +63,27 @@ def regularisers(updates):
 def main():
     seen, halves, cores = load_npz("seen.npz"), load_npz("halves.npz"), JOB["cores"]
     updates = math.ceil(seen.shape[0] / JOB["batch"])
+    # Once this object is freed, BigARTM silently applies its regularisers to every word.
+    seeds = dictionary_of("seeds", np.isin(np.arange(JOB["words"]), JOB["seeds"]))
     model = artm.ARTM(
         topic_names=TOPICS,
         class_ids={WORDS: 1, GROUPS: JOB["ethnonym_modality"]},
         num_processors=cores,
         num_document_passes=JOB["document_passes"],
-        regularizers=list(regularisers(updates)),
-        dictionary=dictionary_of("all", range(seen.shape[1])),
+        regularizers=list(regularisers(updates, seeds)),
+        dictionary=dictionary_of("all", np.ones(seen.shape[1])),
         theta_columns_naming="id",
         seed=0,
     )
+    attached = []  # BigARTM writes into these arrays, so they must outlive the fit.
+    if Path("start.npz").exists():
+        start = np.load("start.npz")
+        model.master.merge_model({model.model_pwt: 1}, model.model_nwt, topic_names=TOPICS)
+        matrices = {model.model_pwt: start["phi"], model.model_nwt: start["sums"] / updates}
+        for name, values in matrices.items():
+            described, matrix = model.master.attach_model(name)
+            matrix[:] = values[[int(token) for token in described.token]]
+            attached.append(matrix)
     # It gives each core a batch of its own, so an update's documents are cut into that many.
     parts = np.array_split(np.random.default_rng(0).permutation(seen.shape[0]), updates * cores)
     batches = artm.BatchVectorizer(

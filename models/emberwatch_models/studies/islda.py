@@ -31,28 +31,27 @@ def fit(corpus: Corpus, options: Options) -> Fit:
     owners = founding.apportion(sizes, min(topics // 2, int(sizes.sum()) // _FEWEST_USES))
 
     alpha, beta = em.usual_alpha(topics), em.USUAL_BETA
+    pinned = dict(enumerate(owners, topics - len(owners)))
     # Kind 0 is any word that is not pinned.
     kinds = np.zeros(len(corpus.words), np.int32)
     added = np.full((len(groups) + 1, topics), -np.float32(len(corpus.tokens)) * 1e3)
     added[0] = beta
     founders = [np.diff(corpus.offsets).nonzero()[0]] * topics
-    for owner in set(owners):
+    for topic, owner in pinned.items():
         words = names[groups[owner]]
-        kinds[words] = owner + 1
-        holding = np.diff(corpus.counts[:, words].indptr).nonzero()[0]
-        for topic in np.flatnonzero(np.equal(owners, owner)):
-            added[owner + 1, topic], founders[topic] = beta, holding
-    rules = em.Regularisers(em.Modality(kinds, added, np.zeros(topics)), np.full(topics, alpha))
-    found = em.train(
-        corpus,
-        options,
-        topics,
-        rules,
-        founders=founders,
-        favoured=np.unique(np.concatenate(founders[: len(owners)])),
+        kinds[words], added[owner + 1, topic] = owner + 1, beta
+        founders[topic] = np.diff(corpus.counts[:, words].indptr).nonzero()[0]
+    rules = em.Regularisers(
+        em.Modality(kinds, added, np.zeros(topics)),
+        np.full(topics, alpha),
+        # Left open to every document, the intervals fill with themes that are not their groups'.
+        reserved=len(pinned),
+        keys=kinds.nonzero()[0],
     )
+    naming = np.unique(np.concatenate([founders[topic] for topic in pinned]))
+    found = em.train(corpus, options, topics, rules, founders=founders, favoured=naming)
     return replace(
         found,
-        labels={topic: groups[owner] for topic, owner in enumerate(owners)},
-        settings={**found.settings, "pinned_topics": len(owners), "alpha": alpha, "beta": beta},
+        labels={topic: groups[owner] for topic, owner in pinned.items()},
+        settings={**found.settings, "pinned_topics": len(pinned), "alpha": alpha, "beta": beta},
     )

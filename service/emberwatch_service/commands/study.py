@@ -26,6 +26,8 @@ def study(flags: Namespace, settings: Settings) -> None:
     earlier = record.load(flags.repeat) if flags.repeat else None
     plan = _plan(flags, earlier.settings if earlier else Plan())
     source = _source(flags, settings, earlier.files if earlier else None)
+    if earlier and not (earlier.files or flags.files or flags.db):
+        output.note("That study read a database: give --db unless it is the one in your settings.")
     prepare_folder(flags.out)
     with _steps() as progress:
         result = studies.study(source, plan, judge=settings.judge(), progress=progress)

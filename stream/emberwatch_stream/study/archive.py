@@ -55,6 +55,8 @@ class Archive:
     rejects: Sequence[Rejected]
     digest: str
     """Of the posts, whatever their order and format."""
+    judged_by: Sequence[str] = ()
+    """For stored verdicts, the versions that made them."""
 
     @cached_property
     def naming(self) -> int:

@@ -40,6 +40,10 @@ class Plan:
             raise UserError(f"the number of topics must be from 1 to {MOST_TOPICS}")
         if not 0 <= self.seed < 2**31:
             raise UserError(f"the seed must be from 0 to {2**31 - 1}")
+        if not all(isinstance(bound, int) for bound in (self.since, self.until)):
+            raise UserError("since and until are Unix seconds: periods.moment reads a date as one")
+        if isinstance(self.seed_words, str):
+            raise UserError("seed_words takes several words: put the one in a tuple")
         if self.since >= self.until:
             raise UserError("the period is empty: --since must come before --until")
         if self.language not in ("en", "ru"):

@@ -49,7 +49,7 @@ def of(study: Study) -> Record:
         settings=study.plan,
         files=study.source if isinstance(study.source, Files) else None,
         dictionary=study.judge.lexicon.version,
-        classifier=study.judge.classifier.version,
+        classifier=", ".join(study.archive.judged_by) or study.judge.classifier.version,
         posts_digest=study.archive.digest,
         chosen={
             "every": study.archive.timeline.every,

@@ -78,11 +78,13 @@ def read_database(
     start, end = plan.since // 60 * 60, plan.until // 60 * 60
     column, collector = schema.posts.c, Collector(judge.lexicon, plan, spool)
     within, last, done = (column.time >= start, column.time < end), 0, 0
+    versions: set[str] = set()
     with closing(Database.open(stored.location, create=False)) as database, database.read() as db:
         size = db.scalar(select(func.count()).select_from(schema.posts).where(*within)) or 0
         while rows := stored_posts.load(db, column.id > last, *within, limit=_STORED_AT_ONCE):
             last, done = rows[-1].id, done + len(rows)
             rows = [row for row in rows if row.mentions]
+            versions.update(row.judged_by for row in rows)
             posts = [
                 Post(row.key, row.origin_id or "", row.text or "", row.time, region=row.region)
                 for row in rows
@@ -90,7 +92,8 @@ def read_database(
             collector.add(Part.of(posts, dict(enumerate(map(_stored_said, rows)))))
             collector.tally["textless"] += sum(row.text is None for row in rows)
             progress("reading", min(done / size, 1))
-        return _with_totals(collector.finish(), db, trends.extent(db, start, end))
+        archive = replace(collector.finish(), judged_by=sorted(versions))
+        return _with_totals(archive, db, trends.extent(db, start, end))
 
 
 def _with_totals(archive: Archive, db: Connection, extent: tuple[int, int] | None) -> Archive:

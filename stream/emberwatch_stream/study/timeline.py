@@ -55,10 +55,11 @@ class Timeline:
     def start(self, period: int) -> datetime:
         return datetime.fromtimestamp(int(self.edges[period]), self.zone)
 
-    def label(self, period: int) -> str:
-        """The period's start, as briefly as tells it from its neighbours."""
+    def label(self, period: int, *, end: bool = False) -> str:
+        """The period's first moment or its last, as briefly as tells it from its neighbours."""
+        time = int(self.edges[period + 1] - 1 if end else self.edges[period])
         shapes = {"y": "%Y", "mo": "%Y-%m", "w": "%Y-%m-%d", "d": "%Y-%m-%d"}
-        return self.start(period).strftime(
+        return datetime.fromtimestamp(time, self.zone).strftime(
             shapes.get(self.every.lstrip("0123456789"), "%Y-%m-%d %H:%M")
         )
 

@@ -17,10 +17,11 @@ ERAS = 6
 _WORDS, _KEYWORDS, _CANDIDATE_WORDS = 30, 8, 100
 _TYPICAL, _CANDIDATE_POSTS, _EXCERPT = 3, 30, 500
 _ORDER = ("ethnic", "international", "other")
-# Handles, VK's "[id1|Name]", Reddit's "u/name", e-mail addresses and links can all name a person.
+# Handles, VK's "[id1|Name]", Reddit's "u/name", addresses, links and phone numbers name people.
 _PERSONAL = re.compile(
     r"\[(?:id|club|public)\d+\|[^\]]{0,80}\]|(?:https?://|www\.|(?:t\.me|vk\.com)/)[!-(*-~]+"
     r"|[A-Za-z0-9._+-]{0,64}@[\w-]+(?:[.@][A-Za-z0-9-]+)*|(?<![\w/])/?u/[\w-]+"
+    r"|(?<!\d)(?:\+\d(?:[ ()-]{0,2}\d){8,13}|8[ (-]{0,2}\d{3}(?:[ )-]{0,2}\d){7}|1\d{10})(?!\d)"
 )
 
 

@@ -69,5 +69,5 @@ def test_islda_keeps_a_groups_names_within_its_interval():
     corpus = planted()
     fit = islda.fit(corpus, Options(topics=8))
     assert list(fit.labels.values()) == ["armenians", "armenians", "tatars", "tatars"]
-    assert fit.topic_words[:, corpus.words.index("armenian")].nonzero()[0].tolist() == [0, 1]
-    assert fit.topic_words[:, corpus.words.index("tatar")].nonzero()[0].tolist() == [2, 3]
+    assert fit.topic_words[:, corpus.words.index("armenian")].nonzero()[0].tolist() == [4, 5]
+    assert fit.topic_words[:, corpus.words.index("tatar")].nonzero()[0].tolist() == [6, 7]

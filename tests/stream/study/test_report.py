@@ -21,6 +21,7 @@ def page(tmp_path_factory):
     posts = rows()
     for row in posts:
         row["text"] = row["text"].replace("Армяне", "Армяшки [hostile]") + f" {MARKUP} @ivan_99"
+        row["text"] += " +7 999 123-45-67"
     posts[0]["region"] = MARKUP
     report = studied(saved(folder / "posts.jsonl", posts), topics=4).write(folder / "out")
     path = require(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium")
@@ -40,7 +41,7 @@ def test_the_page_fetches_nothing_and_shows_markup_as_text(page):
 
 
 def test_no_author_or_handle_is_shown(page):
-    assert "writer-" not in page.content() and "ivan_99" not in page.content()
+    assert not any(name in page.content() for name in ("writer-", "ivan_99", "123-45"))
 
 
 def test_hostile_posts_and_slurs_are_hidden_until_asked_for(page):
@@ -83,6 +84,11 @@ def test_the_page_fits_a_phone(page):
 def test_a_poor_archive_gets_a_report_of_what_can_be_said(tmp_path, records, said, absent):
     html = studied(saved(tmp_path / "posts.jsonl", records)).write(tmp_path).read_text("utf-8")
     assert said in html and absent not in html and "nan%" not in html
+
+
+def test_an_era_runs_to_its_last_day(tmp_path):
+    html = render(studied(saved(tmp_path / "posts.jsonl", rows()), every="1w"))
+    assert "<dt>2026-01-05 – 2026-01-11</dt>" in html
 
 
 def test_the_report_speaks_russian(tmp_path):

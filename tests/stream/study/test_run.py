@@ -103,6 +103,7 @@ def test_a_period_of_the_database_gives_the_figures_of_its_files(path, database,
     for name in ("groups", "groups_by_period", "groups_by_region"):
         assert stored.table(name) == read.table(name)
     assert stored.summary()["ethnic_topics"] >= 2
+    assert record.of(stored).classifier == scripted_judge().version
 
 
 def test_an_erased_text_still_counts_but_is_never_shown(path, database, location):
@@ -141,6 +142,7 @@ def test_seed_words_take_the_place_of_the_names_of_peoples(path):
         (rows(40), {"seed_words": ("космос",)}, "none of the seed words"),
         (rows(40), {"every": "1m"}, "choose a longer period"),
         (rows(40), {"model": "bert"}, "not a model"),
+        (rows(40), {"since": "2026-01-10"}, "Unix seconds"),
         (rows(40), {"seed": -1}, "the seed must be"),
         (rows(40), {"since": 9, "until": 9}, "period is empty"),
     ],

@@ -31,7 +31,7 @@ class Wording:
 
     def periods(self, run: range) -> str:
         """A run of the timeline's periods."""
-        first, last = self._timeline.label(run[0]), self._timeline.label(run[-1])
+        first, last = self._timeline.label(run[0]), self._timeline.label(run[-1], end=True)
         return first if first == last else f"{first} – {last}"
 
     def number(self, value: float) -> str:
