@@ -26,6 +26,8 @@ def usual_build(location: str, xlmr: Path) -> Callable[[list[dict[str, Any]]], N
 
     lexicon = Lexicon.load()
     forms = [form for language in ("ru", "en", "zh") for form in lexicon.forms(language)]
+    # Adjectives and homonyms would send several times as many posts to its model as we judge.
+    forms = [forms[index] for index in lexicon.scan([f"in {form} x" for form in forms]).mentions]
     matcher = ahocorasick_rs.AhoCorasick(forms, ahocorasick_rs.MatchKind.LeftmostLongest)
     model = Peer(xlmr)
     engine = sa.create_engine(location)

@@ -55,7 +55,7 @@ def test_ambiguous_dates_name_the_flag_that_settles_them(path):
 
 def test_an_assumed_zone_is_announced_and_can_be_overruled(path, caplog):
     assert read(path, "text,time\nHi,2024-03-01 10:00\n")[0].time == TEN
-    assert "read as UTC (see --timezone)" in caplog.text
+    assert "read as UTC. If that is wrong, give --timezone" in caplog.text
     caplog.clear()
     assert read(path, timezone="+03:00")[0].time == TEN - 3 * 3600
     assert not caplog.text
