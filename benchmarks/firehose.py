@@ -131,7 +131,7 @@ class Bench:
     def latency(self) -> None:
         """From handing a post to the producer until REST counts it, at `--rate` for a minute."""
         rate, topic = self.flags.rate, self.kafka.new_topic(PARTITIONS)
-        start = time.time() + 30
+        start = time.time() + 12
         lines = list(self.feed.lines(60 * rate, rate, start))
         sent_at, shown = [], []
         with self.service(topic).start().until_ready() as service:
@@ -178,9 +178,9 @@ class Bench:
 
     def idle(self) -> None:
         with self.service(self.filled(self.size // 100)).start().until_ready() as service:
-            time.sleep(20)
+            time.sleep(15)
             process = psutil.Process(service.process.pid)
-            print(f"idle: {process.cpu_percent(interval=60):.1f}% of a core")
+            print(f"idle: {process.cpu_percent(interval=30):.1f}% of a core")
 
 
 def _read(service: Service) -> int:
@@ -200,7 +200,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", default=parts)
     parser.add_argument("--named", type=float, default=0.01, help="the share that names a group")
     parser.add_argument("--posts", type=int)
-    parser.add_argument("--rate", type=int, default=10_000, help="posts a second, for `latency`")
+    parser.add_argument("--rate", type=int, default=7000, help="posts a second, for `latency`")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--xlmr", type=Path)
     flags = parser.parse_args()

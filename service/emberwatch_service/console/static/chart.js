@@ -26,8 +26,8 @@ export function chart(points, step, { label, format = number, pick }) {
 }
 
 function draw(periods, step, width, { label, format, pick, readout }) {
-  const start = periods[0].time;
-  const end = Math.max(periods.at(-1).time + step, start + 8 * step);
+  const end = periods.at(-1).time + step;
+  const start = Math.min(periods[0].time, end - 12 * step);
   const tallest = Math.max(...periods.map((point) => Math.max(point.value, point.high ?? 0)));
   const tick = roundStep(Math.max(tallest, format === number ? 4 : 0.04) / 4);
   const top = tick * Math.max(Math.ceil(tallest / tick), 1);
