@@ -50,7 +50,7 @@ def run(argv: Sequence[str] | None = None) -> int:
 def main() -> None:
     # NumPy's BLAS would start a spinning thread for each of the host's cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # By default the collector runs many times in each batch, and finds nothing.
+    # By default the collector runs hundreds of times during the imports, and finds nothing.
     gc.set_threshold(100_000)
     status = run()
     # Nor need it walk the libraries' objects on the way out.

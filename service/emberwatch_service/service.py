@@ -1,6 +1,7 @@
 """The running service: the API, the Kafka consumer, the analyst and the courier, in one process."""
 
 import asyncio
+import gc
 import ipaddress
 import logging
 import signal
@@ -86,6 +87,11 @@ class Service:
     def run(self, until_caught_up: bool = False) -> None:
         """Serve until SIGTERM or Ctrl-C, or until all that there is has been analysed."""
         analyses = self._settings.role != "worker"
+        # Fetched records die in reference cycles, which are few but megabytes each. So collect
+        # often, and spare the collector everything that has been loaded.
+        gc.freeze()
+        gc.collect()
+        gc.set_threshold(700, 2, 2)
         with self._analysing(analyses):
             caught_up = asyncio.run(self._serve(until_caught_up))
         if caught_up and analyses:
