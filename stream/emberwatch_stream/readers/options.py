@@ -111,7 +111,8 @@ def find_zone(name: str) -> tzinfo:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError):
         raise UserError(
-            f"--timezone {name} is not a time zone: give a name like Europe/Moscow or an offset like +03:00"
+            f"--timezone {name} is not a time zone: give a name like Europe/Moscow or an offset "
+            "like +03:00"
         ) from None
 
 
