@@ -14,7 +14,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import msgspec
 from xxhash import xxh32_intdigest
@@ -150,10 +150,10 @@ def _fit(examples: Sequence[Example], others: Sequence[tuple[str, Verdict]]) -> 
 
     taught = [lesson for example in examples for lesson in _lessons(example)]
     kept = [lesson for pair in others for lesson in _unchanged(*pair)]
-    weights = {}
+    weights: dict[str, dict[Any, float]] = {}
     for question in sorted({lesson.question for lesson in taught}):
         known = _telling(*([x for x in part if x.question == question] for part in (taught, kept)))
-        lessons = [
+        lessons: list[tuple[dict[Any, float], _Lesson]] = [
             (dict.fromkeys(sorted(lesson.features & known), 1.0), lesson)
             for lesson in (*taught, *kept)
             if lesson.question == question and lesson.features & known

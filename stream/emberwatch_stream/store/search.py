@@ -52,7 +52,7 @@ class Search:
         last = connection.execute(walk.offset(EXAMINED - 1).limit(2)).all()
         return [post for _, post in found], (last[0][0], last[0][1]) if last[1:] else None
 
-    def _walk(self, before: Position | None) -> Select[Any]:
+    def _walk(self, before: Position | None) -> Select[*tuple[Any, ...]]:
         """The index that narrows the search most."""
         if self.group is not None and self.topic is None:
             time, post = mentions.c.time, mentions.c.post

@@ -84,7 +84,7 @@ def _on_show(connection: Connection, home: int | None, time: int) -> dict[int, s
         family = {home, *(topic for pair in pairs for topic in pair if topic is not None)}
         latest = select(topics.c.id, topics.c.words).where(topics.c.id.in_(family))
         queries = [soon.where(column.topic.in_(family)), latest]
-    shown = defaultdict(set)
+    shown: dict[int, set[str]] = defaultdict(set)
     for query in queries:
         for topic, weighted in connection.execute(query):
             shown[topic].update(dict(weighted))
