@@ -57,12 +57,15 @@ class Reading:
         self._loop.run_until_complete(asyncio.sleep(0.05))
         return asyncio.all_tasks(self._loop)
 
-    def __exit__(self, *_):
+    def stop(self):
         self._loop.call_soon_threadsafe(self._stop.set)
+
+    def __exit__(self, *_):
+        self.stop()
         left_running = self.result.result(timeout=60)
         self._thread.shutdown()
         self._loop.close()
-        assert not left_running
+        assert not left_running, left_running
 
     def until(self, check, what):
         def checked():

@@ -45,6 +45,8 @@ async def run_app(
         raise await app.failure
     finally:
         await app._fetcher.stop()
+        # Faust would leave running the task of a fetch that waits for room in the agent's queue.
+        app.flow_control.clear()
         await app.stop()
 
 

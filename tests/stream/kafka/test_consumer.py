@@ -4,6 +4,7 @@ import asyncio
 import json
 import signal
 import threading
+import time
 
 import pytest
 from kafka import TopicPartition
@@ -220,3 +221,17 @@ def test_it_stops_at_any_moment_of_its_start_and_leaves_the_process_as_it_was(
     assert signal.getsignal(signal.SIGTERM) is handler
     assert capfd.readouterr().out == ""
     assert not list((tmp_path / "empty").iterdir())
+
+
+def test_a_stop_while_fetches_wait_their_turn_leaves_nothing_running(kafka, sqlite):
+    topic = kafka.new_topic()
+    with Reading(kafka.options(topic), sqlite) as reading:
+        reading.until_ready()
+        # The first batch waits for the write lock, and later fetches queue up behind it.
+        with sqlite.write():
+            for first in range(0, 50, 10):
+                kafka.send(topic, messages(10, first=first))
+                time.sleep(0.2)
+            reading.stop()
+            time.sleep(0.5)
+    assert catch_up(kafka.options(topic), sqlite).read == 50
