@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 import msgspec
+import xxhash
 
 from emberwatch_stream.periods import iso
 
@@ -61,6 +62,11 @@ class Alert(msgspec.Struct, kw_only=True):
         row |= {name: row[name] and iso(row[name]) for name in times}
         case: dict[str, Any] = row.pop("case")
         return row | {"status": "open" if self.resolved_at is None else "resolved"} | case
+
+
+def alert_id(*identity: object) -> str:
+    """The same on every replay of the same posts."""
+    return xxhash.xxh3_64_hexdigest(repr(identity).encode())
 
 
 class Quote(msgspec.Struct):

@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Select, select
+from sqlalchemy import Connection, select
 
 from emberwatch_models.lexicon import Lexicon
 from emberwatch_models.text import words
 from emberwatch_stream.alerts import SEVERITIES, Alert, Case, Severity, Voices
+from emberwatch_stream.analysis.series import PostQuery
 from emberwatch_stream.store import bulk, posts, schema
 from emberwatch_stream.store.posts import CONFIDENT, StoredMention, StoredPost
 
@@ -24,7 +25,7 @@ _MOST = 0.7
 Item = TypeVar("Item", bound=Hashable)
 
 
-def load(connection: Connection, queries: Iterable[Select[*tuple[Any, ...]]]) -> list[StoredPost]:
+def load(connection: Connection, queries: Iterable[PostQuery]) -> list[StoredPost]:
     """The posts that these queries pick, in an order that does not depend on their arrival."""
     ids = {post for query in queries for post in connection.scalars(query)}
     found = posts.load(connection, bulk.among(connection, schema.posts.c.id, ids))

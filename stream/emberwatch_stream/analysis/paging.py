@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 from sqlalchemy import Connection, select
 
-from emberwatch_stream.analysis.episodes import Update
+from emberwatch_stream.analysis.records import Update
 from emberwatch_stream.store import alerts, ledger, schema
 
 _LATELY = 3600

@@ -2,7 +2,7 @@
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, or_, select
 
-from emberwatch_stream.analysis.episodes import Kept
+from emberwatch_stream.analysis.records import Kept
 from emberwatch_stream.store import alerts, schema
 
 

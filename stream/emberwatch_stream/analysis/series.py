@@ -4,11 +4,14 @@ from typing import Any, Literal, NamedTuple, Self
 
 from sqlalchemy import ColumnElement, Select, select
 
+from emberwatch_stream.alerts import Kind
 from emberwatch_stream.store.posts import LIKELY
 from emberwatch_stream.store.schema import mentions, posts
 
 Signal = Literal["hostile", "conflict"]
 SIGNALS: tuple[Signal, ...] = ("hostile", "conflict")
+PostQuery = Select[*tuple[Any, ...]]
+"""Its first column is the posts' ids."""
 SAMPLE = 1000
 """A flare-up is described by this many of its latest posts."""
 
@@ -25,24 +28,27 @@ class Series(NamedTuple):
         """As the detector knows it."""
         return f"{self.signal}:{self.subject}" + (f"@{self.region}" if self.region else "")
 
+    @property
+    def kind(self) -> Kind:
+        """Of the alert that it raises about a group."""
+        return "hostility" if self.signal == "hostile" else "conflict"
+
     @classmethod
     def named(cls, name: str) -> Self:
         signal, _, rest = name.partition(":")
         subject, _, region = rest.partition("@")
         return cls("hostile" if signal == "hostile" else "conflict", subject, region)
 
-    def group_posts(self, start: int, end: int) -> Select[*tuple[Any, ...]]:
+    def group_posts(self, start: int, end: int) -> PostQuery:
         """The ids of the latest posts that the series counted, when its subject is a group."""
         when = (mentions.c.time >= start, mentions.c.time < end)
         return self._latest(mentions.c.time, mentions.c.group_id == self.subject, *when)
 
-    def topic_posts(self, start: int, end: int) -> Select[*tuple[Any, ...]]:
+    def topic_posts(self, start: int, end: int) -> PostQuery:
         when = (posts.c.time >= start, posts.c.time < end)
         return self._latest(posts.c.time, posts.c.topic == int(self.subject), *when).distinct()
 
-    def _latest(
-        self, time: ColumnElement[int], *where: ColumnElement[bool]
-    ) -> Select[*tuple[Any, ...]]:
+    def _latest(self, time: ColumnElement[int], *where: ColumnElement[bool]) -> PostQuery:
         hostile = self.signal == "hostile"
         query = (
             select(posts.c.id, time, posts.c.key)

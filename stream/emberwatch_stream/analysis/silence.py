@@ -5,8 +5,8 @@ from itertools import pairwise
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
-from emberwatch_stream.alerts import Alert
-from emberwatch_stream.analysis.episodes import Update, alert_id
+from emberwatch_stream.alerts import Alert, alert_id
+from emberwatch_stream.analysis.records import Update
 from emberwatch_stream.store import alerts, counts, partitions, schema
 from emberwatch_stream.store.counts import DAY, MINUTE
 

@@ -6,7 +6,9 @@ from sqlalchemy import Connection, func, or_, select
 from emberwatch_models.lexicon import Lexicon
 from emberwatch_models.spikes import Detector
 from emberwatch_stream.analysis import rebuilds
-from emberwatch_stream.analysis.episodes import Episode, Episodes, Kept, Update
+from emberwatch_stream.analysis.episodes import Episodes
+from emberwatch_stream.analysis.families import Families
+from emberwatch_stream.analysis.records import Episode, Kept, Update
 from emberwatch_stream.analysis.rules import GROUP_SHARE, Rules
 from emberwatch_stream.analysis.series import SIGNALS, Series
 from emberwatch_stream.analysis.subjects import GroupSubjects
@@ -40,7 +42,7 @@ class SpikeWatch:
         else:
             self._detector = Detector(MINUTE, budget)
         self._fingerprints = lexicon.fingerprints()
-        subjects = GroupSubjects(lexicon)
+        subjects = GroupSubjects(Families(lexicon))
         self._episodes = Episodes(subjects, MINUTE, self._notes.episodes, self._notes.kept)
 
     def step(self, connection: Connection, closed: int) -> list[Update] | None:

@@ -1,16 +1,17 @@
 """Who a spike is about, and when two spikes are one event: for groups, and for topics."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Protocol
 
 from msgspec.structs import replace
 from sqlalchemy import Connection, func, select
 
-from emberwatch_models.lexicon import Lexicon
 from emberwatch_stream.alerts import Alert
 from emberwatch_stream.analysis import cases
-from emberwatch_stream.analysis.episodes import Episode
-from emberwatch_stream.analysis.series import Series
+from emberwatch_stream.analysis.families import Families
+from emberwatch_stream.analysis.records import Episode
+from emberwatch_stream.analysis.series import PostQuery, Series
 from emberwatch_stream.store.posts import StoredPost
 from emberwatch_stream.store.schema import alerts, topics
 
@@ -19,97 +20,110 @@ _SAME_EVENT = 0.5
 _ONE_TARGET = 0.7
 _TOGETHER = 1800
 """Groups of one family that flare up within this many seconds of each other are one event."""
-_FAMILY = 20
-"""A parent of more groups than this, such as Europeans, is too broad to make them a family."""
 
 
-class GroupSubjects:
-    def __init__(self, lexicon: Lexicon) -> None:
-        self.lexicon = lexicon
-        children = Counter(parent for group in lexicon.groups.values() for parent in group.parents)
-        self.broad = {group for group, count in children.items() if count > _FAMILY}
+@dataclass(frozen=True)
+class Spike:
+    """A series that is high at `time`, and the posts that it has counted since it rose."""
 
-    def posts(
-        self, connection: Connection, series: Iterable[tuple[Series, int]], end: int
-    ) -> list[StoredPost]:
-        return cases.load(connection, [one.group_posts(since, end) for one, since in set(series)])
+    series: Series
+    time: int
+    posts: Sequence[StoredPost]
 
-    def target(self, series: Series, found: Sequence[StoredPost]) -> str | None:
-        """The narrowest group that explains the spike: a parent often crosses its line first."""
-        within = [
-            (len(self.with_parents([group])), count, group)
-            for group, count in cases.commonest(_named(series, found))
-            if count >= _ONE_TARGET * len(found) and series.subject in self.with_parents([group])
+    def commonest(self, *, directly: bool = False) -> list[tuple[str, int]]:
+        """The groups that its posts aim at, with the number of posts for each."""
+        return cases.commonest(g for post in self.posts for g in self._aimed_at(post, directly))
+
+    def share(self, groups: Collection[str]) -> float:
+        shared = sum(any(g in groups for g in self._aimed_at(post)) for post in self.posts)
+        return shared / max(len(self.posts), 1)
+
+    def _aimed_at(self, post: StoredPost, directly: bool = False) -> list[str]:
+        return [
+            mention.group_id
+            for mention in post.mentions
+            if (self.series.signal == "conflict" or mention.attitude == "hostile")
+            and (mention.spans is not None or not directly)
         ]
-        target = max(within)[2] if within else series.subject
-        if target in self.broad:
+
+
+class Subjects(Protocol):
+    """What differs between watching groups and watching topics."""
+
+    families: Families
+
+    def posts(self, series: Series, start: int, end: int) -> PostQuery:
+        """The latest posts that a series counted."""
+
+    def target(self, spike: Spike) -> str | None:
+        """The group that a spike is about."""
+
+    def home(self, spike: Spike, target: str | None, episodes: Sequence[Episode]) -> Episode | None:
+        """The open episode that a new spike is part of."""
+
+    def alert(self, connection: Connection, spike: Spike, draft: Alert) -> Alert | None:
+        """Finish a new alert, or say with None that it would tell nothing new."""
+
+
+@dataclass
+class GroupSubjects:
+    families: Families
+
+    def posts(self, series: Series, start: int, end: int) -> PostQuery:
+        return series.group_posts(start, end)
+
+    def target(self, spike: Spike) -> str | None:
+        """The narrowest group that explains the spike: a parent often crosses its line first."""
+        lineage, subject = self.families.with_parents, spike.series.subject
+        within = [
+            (len(lineage(group)), count, group)
+            for group, count in spike.commonest()
+            if count >= _ONE_TARGET * len(spike.posts) and subject in lineage(group)
+        ]
+        target = max(within)[2] if within else subject
+        if target in self.families.broad:
             # Two children that flare up at once are two events, and say nothing of the rest.
-            named = cases.commonest(_named(series, found, directly=True))
-            pair = [group for group, _ in named if target in self.with_parents([group])][:2]
-            if _share(series, found, pair) >= _ONE_TARGET:
+            named = spike.commonest(directly=True)
+            pair = [group for group, _ in named if target in lineage(group)][:2]
+            if spike.share(pair) >= _ONE_TARGET:
                 return pair[0]
         return target
 
-    def home(
-        self, series: Series, found: Sequence[StoredPost], episodes: Sequence[Episode], now: int
-    ) -> Episode | None:
-        target = self.target(series, found)
-        cores = [self.core(episode) for episode in episodes]
+    def home(self, spike: Spike, target: str | None, episodes: Sequence[Episode]) -> Episode | None:
+        cores = [self.families.core(episode) for episode in episodes]
         for episode, core in zip(episodes, cores, strict=True):
             if target in core:
                 return episode
         for episode in episodes:
-            if now - episode.alert.fired_at <= _TOGETHER and self._kin(
-                target, episode.alert.group_id
-            ):
+            recent = spike.time - episode.alert.fired_at <= _TOGETHER
+            if recent and self.families.kin(target, episode.alert.group_id):
                 return episode
-        if _share(series, found, {group for core in cores for group in core}) >= _SAME_EVENT:
-            shares = [_share(series, found, core) for core in cores]
+        if spike.share({group for core in cores for group in core}) >= _SAME_EVENT:
+            shares = [spike.share(core) for core in cores]
             return episodes[shares.index(max(shares))]
         return None
 
-    def alert(
-        self, connection: Connection, series: Series, found: Sequence[StoredPost], draft: Alert
-    ) -> Alert | None:
+    def alert(self, connection: Connection, spike: Spike, draft: Alert) -> Alert | None:
         return draft
 
-    def with_parents(self, groups: Sequence[str]) -> list[str]:
-        known = [group for group in groups if group in self.lexicon.groups]
-        parents = [parent for group in known for parent in self.lexicon.ancestors(group)]
-        return list(dict.fromkeys([*groups, *parents]))
 
-    def core(self, episode: Episode) -> list[str]:
-        return [group for group in episode.groups if self._kin(group, episode.alert.group_id)]
-
-    def _kin(self, group: str | None, other: str | None) -> bool:
-        return bool(self.family(group) & self.family(other))
-
-    def family(self, group: str | None) -> set[str]:
-        return {group, *set(self.with_parents([group])) - self.broad} if group else set()
-
-
-class TopicSubjects(GroupSubjects):
+@dataclass
+class TopicSubjects:
     """A story can turn hostile while no one group's count stands out."""
 
-    def posts(
-        self, connection: Connection, series: Iterable[tuple[Series, int]], end: int
-    ) -> list[StoredPost]:
-        return cases.load(connection, [one.topic_posts(since, end) for one, since in set(series)])
+    families: Families
 
-    def target(self, series: Series, found: Sequence[StoredPost]) -> str | None:
-        return next(
-            (group for group, _ in cases.commonest(_named(series, found, directly=True))), None
-        )
+    def posts(self, series: Series, start: int, end: int) -> PostQuery:
+        return series.topic_posts(start, end)
 
-    def home(
-        self, series: Series, found: Sequence[StoredPost], episodes: Sequence[Episode], now: int
-    ) -> Episode | None:
-        return next((e for e in episodes if e.alert.topic == int(series.subject)), None)
+    def target(self, spike: Spike) -> str | None:
+        return next((group for group, _ in spike.commonest(directly=True)), None)
 
-    def alert(
-        self, connection: Connection, series: Series, found: Sequence[StoredPost], draft: Alert
-    ) -> Alert | None:
-        topic = int(series.subject)
+    def home(self, spike: Spike, target: str | None, episodes: Sequence[Episode]) -> Episode | None:
+        return next((e for e in episodes if e.alert.topic == int(spike.series.subject)), None)
+
+    def alert(self, connection: Connection, spike: Spike, draft: Alert) -> Alert | None:
+        topic = int(spike.series.subject)
         if connection.scalar(select(topics.c.muted).where(topics.c.id == topic)):
             return None
         told = select(alerts.c.group_id).where(
@@ -117,23 +131,7 @@ class TopicSubjects(GroupSubjects):
             alerts.c.fired_at <= draft.fired_at,
             func.coalesce(alerts.c.resolved_at, draft.fired_at) > draft.started_at,
         )
-        families = {kin for group in connection.scalars(told) for kin in self.family(group)}
-        if _share(series, found, families) >= _SAME_EVENT:
+        covered = {kin for group in connection.scalars(told) for kin in self.families.of(group)}
+        if spike.share(covered) >= _SAME_EVENT:
             return None
         return replace(draft, kind="topic", topic=topic)
-
-
-def _named(series: Series, found: Sequence[StoredPost], directly: bool = False) -> list[str]:
-    """The groups at which the series' signal is aimed, once for each post."""
-    return [
-        mention.group_id
-        for post in found
-        for mention in post.mentions
-        if (series.signal == "conflict" or mention.attitude == "hostile")
-        and (mention.spans is not None or not directly)
-    ]
-
-
-def _share(series: Series, found: Sequence[StoredPost], groups: Collection[str]) -> float:
-    shared = sum(any(group in groups for group in _named(series, [post])) for post in found)
-    return shared / max(len(found), 1)

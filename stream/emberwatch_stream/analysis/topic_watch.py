@@ -10,7 +10,9 @@ from emberwatch_models.lexicon import Lexicon
 from emberwatch_models.spikes import Change, Detector
 from emberwatch_models.topics import Document, Tracker
 from emberwatch_stream.analysis import rebuilds
-from emberwatch_stream.analysis.episodes import Episode, Episodes, Kept, Update
+from emberwatch_stream.analysis.episodes import Episodes
+from emberwatch_stream.analysis.families import Families
+from emberwatch_stream.analysis.records import Episode, Kept, Update
 from emberwatch_stream.analysis.rules import GROUP_SHARE, Rules
 from emberwatch_stream.analysis.series import SIGNALS, Series
 from emberwatch_stream.analysis.subjects import TopicSubjects
@@ -51,7 +53,7 @@ class TopicWatch:
             self._tracker = Tracker(first_id=self._notes.first_id)
             self._detector = Detector(SLICE, budget)
         self._lexicon = lexicon
-        subjects = TopicSubjects(lexicon)
+        subjects = TopicSubjects(Families(lexicon))
         self._episodes = Episodes(subjects, SLICE, self._notes.episodes, self._notes.kept)
 
     def fit(self, connection: Connection, closed: int) -> tuple[list[FittedSlice], list[Change]]:
