@@ -1,6 +1,6 @@
 """Links, e-mail addresses and handles, in which a word names nobody."""
 
-from emberwatch_models.lexicon.kernels import inner
+from emberwatch_models.kernels import inner
 from emberwatch_models.lexicon.trie import Codes
 
 LONGEST_LINK = 200

@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from emberwatch_models.kernels import kernel
 from emberwatch_models.lexicon import letters
-from emberwatch_models.lexicon.kernels import kernel
 from emberwatch_models.lexicon.records import LANGUAGES
 from emberwatch_models.lexicon.trie import EN, RU, UNKNOWN, ZH, Codes
 

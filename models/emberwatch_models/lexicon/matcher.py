@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from emberwatch_models.kernels import as_int, inner, kernel
 from emberwatch_models.lexicon.addresses import in_an_address
-from emberwatch_models.lexicon.kernels import as_int, inner, kernel
 from emberwatch_models.lexicon.letters import CYRILLIC, GAP, HAN, INVISIBLE, LAST, Letters
 from emberwatch_models.lexicon.sieve import (
     HASHTAG,

@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from emberwatch_models.kernels import as_int, inner, kernel
 from emberwatch_models.lexicon import letters
-from emberwatch_models.lexicon.kernels import as_int, inner, kernel
 from emberwatch_models.lexicon.letters import LAST
 from emberwatch_models.lexicon.trie import Codes
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from emberwatch_models.lexicon.kernels import inner, kernel
+from emberwatch_models.kernels import inner, kernel
 from emberwatch_models.lexicon.letters import (
     ALPHABETS,
     CYRILLIC,

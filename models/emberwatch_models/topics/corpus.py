@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from itertools import chain, compress, count, filterfalse
 
 import numpy as np
-from numba import njit
 from xxhash import xxh3_64_intdigest
 
+from emberwatch_models.kernels import kernel
 from emberwatch_models.topics.arrays import Flags, Floats, Ints, largest, offsets_of
 
 # A long post is known by its opening words, weighted by how often the whole post uses them.
@@ -108,7 +108,7 @@ class Vocabulary:
         return np.cumsum(kept, dtype=np.int32) - 1
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _fill_bags(
     token_offsets: Ints,
     tokens: Ints,

@@ -17,6 +17,8 @@ class Counts:
     counts: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
 
     def __getitem__(self, chosen: Ints | Flags | slice) -> "Counts":
+        if isinstance(chosen, np.ndarray) and chosen.dtype == bool:
+            chosen = chosen.nonzero()[0]  # indices are several times faster than a mask
         return Counts(self.words[chosen], self.topics[chosen], self.counts[chosen])
 
     @staticmethod

@@ -7,8 +7,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from emberwatch_models.kernels import fast_kernel, kernel
 from emberwatch_models.topics.arrays import Floats, Ints, offsets_of
 
 
@@ -36,7 +36,7 @@ def text_of(offsets: Ints, tokens: Ints, times: Floats, reach: int) -> Text:
     return Text(offsets, tokens, times, reach, offsets_of(units))
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@fast_kernel
 def sweep(
     text: Text,
     start: int,
@@ -112,7 +112,7 @@ def sweep(
     random[0] = state
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def tally(text: Text, topic_of: Ints, moments: Floats, winners: Ints, votes: Floats) -> None:
     """Adds up each topic's units, their times and their squared times, and gives each post the
     topic that most of its units have. `votes` is zeroed scratch, by topic."""

@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from emberwatch_models.topics.arrays import Flags, Floats, Ints, largest, owners_of
+from emberwatch_models.topics.cells import NONE, Posts, Sizes, held_by_topic
 from emberwatch_models.topics.corpus import Corpus, Vocabulary
 from emberwatch_models.topics.counts import Counts
 from emberwatch_models.topics.fit import PROFILE_PRIOR, Fit
 from emberwatch_models.topics.search import Search, bursting, room_for
-from emberwatch_models.topics.table import Table, held_by_topic
-from emberwatch_models.topics.table_kernels import NONE, Posts, Sizes
+from emberwatch_models.topics.table import Table
 
 _FEW_POSTS = 12  # fewer than this are never forced into a set number of topics
 _MERGE_AFTER_POSTS = 150
@@ -69,7 +69,7 @@ class Mixture:
         local = np.empty(len(in_play), np.int32)
         local[words] = np.arange(len(words))
         taken = in_play.take(self.counts.words)
-        prior, idle = self.counts[taken.nonzero()[0]], self.counts[~taken]
+        prior, idle = self.counts[taken], self.counts[~taken]
         unsorted = np.full(len(corpus), NONE)
         table = Table(
             Posts(corpus.offsets, local[corpus.words], _emphasis(corpus), unsorted),
@@ -93,7 +93,7 @@ class Mixture:
         self._take_sizes(table.sizes, search.merged)
         self.last_seen[active] = now
 
-        counts = self.counts[active.take(self.counts.topics).nonzero()[0]]
+        counts = self.counts[active.take(self.counts.topics)]
         ended = self._show(counts, active, fixed, now)
         fit = Fit(
             np.append(np.where(self.shown, self.keys, NONE), NONE)[topic_of],
@@ -179,7 +179,7 @@ class Mixture:
             worth = counts.counts / np.sqrt(self.sizes[0])[counts.topics]
             counts = counts[np.sort(largest(worth, _MOST_COUNTS))]
         self.counts = counts
-        self.sizes[2] = held_by_topic(counts, len(self.keys))
+        self.sizes[2] = held_by_topic(counts.topics, counts.counts, len(self.keys))
         return ended
 
     def _keep(self, kept: Flags) -> None:

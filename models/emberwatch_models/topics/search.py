@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from emberwatch_models.topics.arrays import Floats, Ints, largest, offsets_of, owners_of
+from emberwatch_models.topics.cells import NONE
 from emberwatch_models.topics.corpus import Corpus, Vocabulary
+from emberwatch_models.topics.likeness import compare
+from emberwatch_models.topics.moves import NEVER
 from emberwatch_models.topics.table import SAMPLE, Table
-from emberwatch_models.topics.table_kernels import NEVER, NONE
 
 ROUNDS = 7
 # Temperatures: warm sweeps leave poor optima, and a cold one takes each post's best topic.
@@ -126,7 +128,7 @@ class Search:
         changed = np.union1d(members.nonzero()[0], self.recent)
         # A topic of one post has no evidence yet, and sweeps already move it whole.
         changed = changed[self.table.sizes.posts[changed] > 1.5]
-        pairs, cosines, gains, evidence = self.table.compare(changed)
+        pairs, cosines, gains, evidence = compare(self.table.cells, self.table.sizes, changed)
         # A story that gains a name can draw all the posts away from its own past. It goes on.
         older, newer = members[pairs].T
         alike = (pairs[:, 0] < self.inherited) & (cosines > _SEQUEL) & (older < 0.2 * newer)
@@ -137,7 +139,7 @@ class Search:
 
     def _reduce(self, active: Ints, excess: int) -> None:
         """Does away with up to `excess` topics, wherever that loses the least evidence."""
-        pairs, _, gains, evidence = self.table.compare(active)
+        pairs, _, gains, evidence = compare(self.table.cells, self.table.sizes, active)
         # Size is a topic's prior, so a post is likelier to be in a pool than in its part of it.
         # That counts by half, as sweeps give no more credit for size past a point.
         sizes = self.table.sizes.posts[pairs]

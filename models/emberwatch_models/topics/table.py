@@ -1,13 +1,12 @@
 """The default model's working state for one slice: which post is in which topic, and the counts."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from emberwatch_models.topics import table_kernels as kernels
+from emberwatch_models.topics import moves
 from emberwatch_models.topics.arrays import Floats, Ints, offsets_of, on_all_cores, owners_of
+from emberwatch_models.topics.cells import NONE, Cells, Posts, Sizes, held_by_topic
 from emberwatch_models.topics.counts import Counts
-from emberwatch_models.topics.table_kernels import NEW, NONE, Cells, Posts, Rows, Sizes
+from emberwatch_models.topics.moves import NEW
 
 # Topics are found on this many posts of a slice, drawn one by one.
 SAMPLE = 20_000
@@ -15,14 +14,6 @@ SAMPLE = 20_000
 # found them. Blocks and their parts are fixed, so the result does not depend on the cores.
 _BLOCK = 4096
 _PART = 512
-_PARTNERS = 3
-
-
-class Comparison(NamedTuple):
-    pairs: Ints  # two slots a row, the lower first
-    cosines: Floats  # by pair
-    gains: Floats  # by pair: the evidence that merging it would gain
-    evidence: Floats  # by slot
 
 
 class Table:
@@ -37,18 +28,15 @@ class Table:
         self.posts = posts
         self.sizes = Sizes(*(np.concatenate([size, np.zeros(room)]) for size in inherited))
         self.slots = len(self.sizes.posts)
-        self._rarity = rarity
-        self._spare = np.minimum(np.bincount(posts.words, minlength=len(rarity)), self.slots)
-        self._fill(prior, np.ones(len(rarity)))
-
-    def _fill(self, counts: Counts, weight: Floats) -> None:
-        used = np.bincount(counts.words, minlength=len(weight))
-        starts = offsets_of(used + self._spare)
-        counts = counts[counts.words.argsort(kind="stable")]
-        places = np.arange(len(counts.words)) + offsets_of(self._spare)[counts.words]
-        topics, values = np.zeros(starts[-1], np.int32), np.zeros(starts[-1], np.float32)
-        topics[places], values[places] = counts.topics, counts.counts
-        self.cells = Cells(starts, starts[:-1] + used, topics, values, self._rarity, weight)
+        # Each word has a cell for each topic that holds it, and a spare one for each of its posts.
+        used = np.bincount(prior.words, minlength=len(rarity))
+        spare = np.minimum(np.bincount(posts.words, minlength=len(rarity)), self.slots)
+        starts = offsets_of(used + spare)
+        prior = prior[prior.words.argsort(kind="stable")]
+        places = np.arange(len(prior.words)) + offsets_of(spare)[prior.words]
+        topics, counts = np.zeros(starts[-1], np.int32), np.zeros(starts[-1], np.float32)
+        topics[places], counts[places] = prior.topics, prior.counts
+        self.cells = Cells(starts, starts[:-1] + used, topics, counts, rarity, np.ones(len(rarity)))
 
     def counts(self) -> Counts:
         """The prior and the posts together."""
@@ -62,10 +50,10 @@ class Table:
     def weigh(self) -> None:
         """Gives more say to the words that keep to few topics."""
         words = self.sizes.words
-        kernels.weigh(self.cells, np.square(words / max(words.sum(), 1)).sum())
+        moves.weigh(self.cells, np.square(words / max(words.sum(), 1)).sum())
 
     def place(self, chosen: Ints, targets: Ints) -> None:
-        kernels.place(self.posts, self.cells, self.sizes, chosen, targets)
+        moves.place(self.posts, self.cells, self.sizes, chosen, targets)
 
     def sweep(
         self, chosen: Ints, dice: Floats, temperature: float, novelty: float, overlap: float
@@ -78,7 +66,7 @@ class Table:
             width = max(self.slots, 64)
             scratch = np.zeros((6, width)), np.empty(width, np.int32)
             state = self.posts, self.cells, self.sizes
-            kernels.sweep(
+            moves.sweep(
                 *state, posts, dice[part], temperature, novelty, overlap, commit, drawn, *scratch
             )
             return drawn
@@ -93,48 +81,11 @@ class Table:
             # Posts that found no topic go one by one, so that they can find each other.
             draw(start + (drawn == NEW).nonzero()[0], commit=True)
 
-    def compare(self, chosen: Ints) -> Comparison:
-        """Pairs each chosen topic with the few most like it."""
-        counts = self.counts()
-        counts = counts[counts.topics.astype(np.int16).argsort(kind="stable")]
-        offsets = offsets_of(np.bincount(counts.topics, minlength=self.slots))
-        rows = Rows(offsets, counts.words, counts.counts)
-        salience = self.cells.weight * np.log(self._rarity)
-        squares = np.square(counts.counts * salience[counts.words])
-        norms = np.sqrt(np.bincount(counts.topics, squares, self.slots))
-        partners = np.empty((len(chosen), _PARTNERS), np.int64)
-        cosines, scratch = np.empty(partners.shape), np.zeros(self.slots)
-        kernels.nearest(self.cells, rows, salience, norms, chosen, partners, cosines, scratch)
-
-        first, second = chosen.repeat(_PARTNERS), partners.ravel()
-        keys = np.minimum(first, second) * self.slots + np.maximum(first, second)
-        keys, places = np.unique(keys[second != NONE], return_index=True)
-        pairs = np.column_stack(np.divmod(keys, self.slots))
-        apart, together = np.empty(self.slots), np.empty(len(pairs))
-        scratch = np.zeros(len(salience))
-        singles = np.arange(self.slots).reshape(-1, 1)
-        kernels.evidence(self.cells, self.sizes, rows, singles, apart, scratch)
-        kernels.evidence(self.cells, self.sizes, rows, pairs, together, scratch)
-        gains = together - apart[pairs].sum(axis=1)
-        return Comparison(pairs, cosines.ravel()[second != NONE][places], gains, apart)
-
     def merge(self, into: Ints) -> None:
         """Moves every topic, prior and posts, to the slot that `into` gives for it."""
-        counts = self.counts()
-        touched = np.bincount(into, minlength=self.slots)[into] > 1
-        moving = touched[counts.topics]
-        moved = counts[moving]
-        moved = Counts(moved.words, into[moved.topics].astype(np.int32), moved.counts).summed()
-        counts = Counts.join([counts[~moving], moved])
-        self._fill(counts, self.cells.weight)
-        posts, words = (
-            np.bincount(into, size, self.slots).astype(float) for size in self.sizes[:2]
-        )
-        self.sizes = Sizes(posts, words, held_by_topic(counts, self.slots))
+        cells, slots = self.cells, self.slots
+        merging = np.bincount(into, minlength=slots)[into] > 1
+        moves.merge(cells, into, merging, np.zeros(slots, np.float32), np.empty(slots, np.int32))
+        posts, words = (np.bincount(into, size, slots).astype(float) for size in self.sizes[:2])
+        self.sizes = Sizes(posts, words, held_by_topic(cells.topics, cells.counts, slots))
         self.posts.topic[:] = np.append(into, NONE)[self.posts.topic]
-
-
-def held_by_topic(counts: Counts, topics: int) -> Floats:
-    """What is left of each topic's counts after the discount."""
-    held = counts.counts - kernels.DISCOUNT * np.minimum(counts.counts, 1)
-    return np.bincount(counts.topics, held, topics).astype(np.float64)

@@ -1,76 +1,23 @@
-"""The inner loops of the default model. `table.py` says what the arrays mean."""
+"""The default model's loops that change a table: they move posts, merge topics and weigh words."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from emberwatch_models.topics.arrays import Floats, Ints
+from emberwatch_models.kernels import fast_kernel, inner, kernel
+from emberwatch_models.topics.arrays import Flags, Floats, Ints
+from emberwatch_models.topics.cells import NONE, Cells, Posts, Sizes, discounted, fallback
 
-# A topic's word distribution is a Pitman-Yor predictive that falls back on the stream's own
-# word frequencies: each word gives up DISCOUNT of its first use, and the background also gets
-# _CONCENTRATION words plus _BACKGROUND words for each word of the topic.
-DISCOUNT = 0.8
-_CONCENTRATION = 50.0
-_BACKGROUND = 0.3
 # Size attracts posts only up to about this many, or one topic would swallow the rest.
 _POPULAR = 100.0
 _LONG = 30  # a post with more words than this wanders, and needs less in common with its topic
 _GONE = 1e-3  # a count below this is rounding error
 
-NONE = -1
 NEW = -2  # as a draw: the post would start a topic
 NEVER = -1e4  # as the score of a new topic: a post that shares no word with any topic gets none
 
 
-class Posts(NamedTuple):
-    offsets: Ints
-    words: Ints
-    emphasis: Floats  # per word of a post
-    topic: Ints  # per post, or NONE
-
-
-class Cells(NamedTuple):
-    """For each word, the topics that hold it: `starts[word]` up to `ends[word]`."""
-
-    starts: Ints
-    ends: Ints
-    topics: Ints
-    counts: Floats
-    rarity: Floats  # per word
-    weight: Floats  # per word: how much it says about the topic of a post
-
-
-class Rows(NamedTuple):
-    """The same counts by topic: `offsets[topic]` up to `offsets[topic + 1]`."""
-
-    offsets: Ints
-    words: Ints
-    counts: Floats
-
-
-class Sizes(NamedTuple):
-    """Per topic."""
-
-    posts: Floats
-    words: Floats
-    held: Floats  # its words after the discount
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def _held(count: float) -> float:
-    return max(count - DISCOUNT, count * (1 - DISCOUNT))
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def _fallback(words: float, held: float) -> tuple[float, float]:
-    """One over a topic's background mass, and the log of the background's share in the topic."""
-    mass = _CONCENTRATION + words * (1 + _BACKGROUND) - held
-    return 1 / mass, math.log(mass / (mass + held))
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
+@inner
 def _log(value: float) -> float:
     """The logarithm to within 0.006, read off a float's exponent and mantissa.
 
@@ -81,12 +28,12 @@ def _log(value: float) -> float:
     return float((bits * 2.0**-23 - 127 + 0.3466 * fraction * (1 - fraction)) * math.log(2))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@inner
 def _prior(posts: float) -> float:
     return math.log(posts / (1 + posts / _POPULAR))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@inner
 def _move(posts: Posts, cells: Cells, sizes: Sizes, post: int, target: int) -> None:
     offsets, words, _, topic_of = posts
     starts, ends, topics, counts, _, _ = cells
@@ -104,7 +51,7 @@ def _move(posts: Posts, cells: Cells, sizes: Sizes, post: int, target: int) -> N
             if cell == end:
                 topics[cell] = topic
                 ends[word] += 1
-            sizes.held[topic] += _held(counts[cell] + step) - _held(counts[cell] + 0)
+            sizes.held[topic] += discounted(counts[cell] + step) - discounted(counts[cell] + 0)
             counts[cell] += step
             if counts[cell] < _GONE:
                 topics[cell], counts[cell] = topics[end - 1], counts[end - 1]
@@ -113,7 +60,7 @@ def _move(posts: Posts, cells: Cells, sizes: Sizes, post: int, target: int) -> N
     topic_of[post] = target
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def place(posts: Posts, cells: Cells, sizes: Sizes, chosen: Ints, targets: Ints) -> None:
     """Moves each chosen post to its target."""
     for index in range(len(chosen)):
@@ -121,7 +68,7 @@ def place(posts: Posts, cells: Cells, sizes: Sizes, chosen: Ints, targets: Ints)
             _move(posts, cells, sizes, chosen[index], targets[index])
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@fast_kernel
 def sweep(
     posts: Posts,
     cells: Cells,
@@ -169,19 +116,17 @@ def sweep(
                 count = counts[cell] + 0.0
                 if topic == own:
                     own_common += telling * (count - 1)
-                    own_held += _held(count) - _held(count - 1)
-                    mine[token - first] = _held(count - 1) * rare
+                    own_held += discounted(count) - discounted(count - 1)
+                    mine[token - first] = discounted(count - 1) * rare
                     continue
                 if scores[topic] == 0:
                     rivals[found] = topic
                     found += 1
                     if scale[topic] == 0:
-                        scale[topic], share[topic] = _fallback(
-                            sizes.words[topic], sizes.held[topic]
-                        )
+                        scale[topic], share[topic] = fallback(sizes.words[topic], sizes.held[topic])
                         prior[topic] = _prior(sizes.posts[topic])
                 common[topic] += telling * count
-                lift = 1 + _held(count) * scale[topic] * rare
+                lift = 1 + discounted(count) * scale[topic] * rare
                 scores[topic] += say * _log(lift) + 1e-9
         needed = overlap * content
         if last - first > _LONG:
@@ -196,7 +141,7 @@ def sweep(
         # Its own topic is judged as if the post were not in it.
         alone = own >= 0 and sizes.posts[own] < 1 + _GONE
         if own >= 0 and not alone:
-            own_scale, own_share = _fallback(
+            own_scale, own_share = fallback(
                 sizes.words[own] - (last - first), sizes.held[own] - own_held
             )
             score = 0.0
@@ -245,7 +190,7 @@ def sweep(
                 scale[target] = 0
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def weigh(cells: Cells, chance: float) -> None:
     """Sets each word's weight from how often two posts with it share a topic, beyond `chance`.
 
@@ -263,72 +208,31 @@ def weigh(cells: Cells, chance: float) -> None:
         cells.weight[word] = 2 * math.sqrt((excess + 1) / (possible + 10))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def nearest(
-    cells: Cells,
-    rows: Rows,
-    salience: Floats,
-    norms: Floats,
-    chosen: Ints,
-    out: Ints,
-    cosines: Floats,
-    work: Floats,
-) -> None:
-    """Finds the topics most like each chosen one, by the cosine of counts times `salience`."""
-    offsets, words, counts = rows
-    starts, ends, topics, others, _, _ = cells
-    for index in range(len(chosen)):
-        topic = chosen[index]
-        for entry in range(offsets[topic], offsets[topic + 1]):
-            word = words[entry]
-            value = counts[entry] * salience[word]
-            # Words that add next to nothing to the cosine would be most of the work.
-            if value > 0.07 * norms[topic]:
-                for cell in range(starts[word], ends[word]):
-                    work[topics[cell]] += value * others[cell] * salience[word]
-        work[topic] = 0
-        for rank in range(out.shape[1]):
-            partner, best = NONE, 0.0
-            for other in range(len(work)):
-                if work[other] > best * norms[other]:
-                    partner, best = other, work[other] / norms[other]
-            out[index, rank], cosines[index, rank] = partner, best / norms[topic]
-            if partner != NONE:
-                work[partner] = 0
-        for other in range(len(work)):
-            work[other] = 0
+@kernel
+def merge(cells: Cells, into: Ints, merging: Flags, pooled: Floats, targets: Ints) -> None:
+    """Moves the counts of each merging topic to the one that `into` gives for it.
 
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def evidence(
-    cells: Cells, sizes: Sizes, rows: Rows, groups: Ints, out: Floats, pooled: Floats
-) -> None:
-    """For each row of topics, pools them and adds up how well the pool predicts its own words.
-
-    Each post is left out of its own prediction, as in `sweep`, and the scale is the same: the
-    log of the odds against the background. `pooled` is zeroed scratch, by word.
+    They go last among a word's cells, in order. `pooled` (zeroed) and `targets` are scratch.
     """
-    offsets, words, counts = rows
-    for index in range(len(groups)):
-        posts = total = held = length = 0.0
-        for member in range(groups.shape[1]):
-            topic = groups[index, member]
-            posts += sizes.posts[topic]
-            total += sizes.words[topic]
-            for entry in range(offsets[topic], offsets[topic + 1]):
-                word = words[entry]
-                held += _held(pooled[word] + counts[entry]) - _held(pooled[word])
-                pooled[word] += counts[entry]
-                length += counts[entry] * cells.weight[word]
-        rest = (posts - 1) / posts if posts > 1 else 0.0
-        scale, share = _fallback(total * rest, held * rest)
-        score = length * share
-        for member in range(groups.shape[1]):
-            topic = groups[index, member]
-            for entry in range(offsets[topic], offsets[topic + 1]):
-                word = words[entry]
-                if pooled[word] > 1:
-                    lift = 1 + _held(pooled[word] - 1) * scale * cells.rarity[word]
-                    score += pooled[word] * cells.weight[word] * math.log(lift)
-                pooled[word] = 0
-        out[index] = score
+    starts, ends, topics, counts, _, _ = cells
+    for word in range(len(ends)):
+        end, found = starts[word], 0
+        for cell in range(starts[word], ends[word]):
+            topic, count = topics[cell], counts[cell]
+            counts[cell] = 0
+            if not merging[topic]:
+                topics[end], counts[end] = topic, count
+                end += 1
+                continue
+            if pooled[into[topic]] == 0:
+                at = found
+                while at and targets[at - 1] > into[topic]:
+                    targets[at] = targets[at - 1]
+                    at -= 1
+                targets[at] = into[topic]
+                found += 1
+            pooled[into[topic]] += count
+        for at in range(found):
+            topics[end + at], counts[end + at] = targets[at], pooled[targets[at]]
+            pooled[targets[at]] = 0
+        ends[word] = end + found
