@@ -1,48 +1,51 @@
 """Files through the whole pipeline: load them all, in any order, and then analyse them."""
 
-import multiprocessing
-import os
-import signal
-import sys
-import threading
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from concurrent.futures import Future, ProcessPoolExecutor
+from collections.abc import Callable, Iterable
 from contextlib import closing
-from itertools import islice
-from pathlib import Path
+from typing import NamedTuple
 
 from sqlalchemy import select
 
+from emberwatch_models.text import words
+from emberwatch_stream import spread
 from emberwatch_stream.analyst import Analyst
-from emberwatch_stream.batch import Batch, prepare
-from emberwatch_stream.judge import load_judge
 from emberwatch_stream.pipeline import Pipeline
 from emberwatch_stream.readers import Chunk
+from emberwatch_stream.rezoned import Rezoned
 from emberwatch_stream.store import ledger, partitions, posts, schema
 from emberwatch_stream.store.ledger import Tally
 
-_MOST_CHILDREN = 8
-"""One process writes, and more than this only wait for it."""
 _RESCORE_STEP = 200
 
 
-def load(pipeline: Pipeline, chunks: Iterable[Chunk]) -> Tally:
+class Loaded(NamedTuple):
+    tally: Tally
+    rezoned: int
+    """The duplicates that were first loaded in another time zone."""
+
+
+def load(pipeline: Pipeline, chunks: Iterable[Chunk]) -> Loaded:
     """Store each chunk in a transaction of its own. A run that is cut short can be repeated."""
-    tally, newest = Tally(), 0
-    with closing(_batches(pipeline, iter(chunks))) as batches:
+    tally, rezoned, newest = Tally(), Rezoned(), 0
+    with closing(spread.batches(pipeline, iter(chunks))) as batches:
         for batch in batches:
-            past = batch.minutes[batch.minutes <= pipeline.clock()]
-            newest = max(newest, int(past.max(initial=0)))
             with pipeline.database.write() as connection:
-                tally += pipeline.store(connection, batch, archive=True)
+                batch = rezoned.align(connection, batch)
+                past = batch.minutes[batch.minutes <= pipeline.clock()]
+                newest = max(newest, int(past.max(initial=0)))
+                tally += (stored := pipeline.store(connection, batch, archive=True))
                 ledger.keep_quiet(connection, newest + 60)
+            if stored.matched:
+                # Analysis has one core, and spends most of it on lemmas. They are cached, so they
+                # are looked up now, while the other cores are busy with the next chunks.
+                for post, _ in batch.kept.values():
+                    words(post.text)
     if newest:
         # Only now may a running analyst go on to these posts: they came in no order.
         with pipeline.database.write() as connection:
             now = pipeline.clock()
-            partitions.advance(connection, *partitions.FILES, [newest] * 3, now)
-    return tally
+            partitions.advance(connection, *partitions.FILES, [newest] * partitions.WITNESSES, now)
+    return Loaded(tally, rezoned.copies)
 
 
 def analyse(analyst: Analyst, progress: Callable[[int], object], *, again: bool = False) -> bool:
@@ -77,43 +80,3 @@ def rescore(pipeline: Pipeline, progress: Callable[[int], object]) -> int:
             pipeline.rescore(connection, posts.load(connection, column.id.in_(ids)))
         done, last = done + len(ids), ids[-1]
         progress(len(ids))
-
-
-def _batches(pipeline: Pipeline, chunks: Iterator[Chunk]) -> Generator[Batch, None, None]:
-    """Prepared batches, in order. A large input is spread over the cores."""
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    for chunk in islice(chunks, 1 if cores > 1 else None):
-        yield pipeline.prepare(chunk.records())
-    children = min(cores, _MOST_CHILDREN)
-    # A forked child shares the models that the first chunk loaded.
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    pool = ProcessPoolExecutor(children, context, _follow_parent)
-    pending: deque[Future[Batch]] = deque()
-    try:
-        for chunk in chunks:
-            pending.append(pool.submit(_prepare, chunk, pipeline.judge.files, pipeline.regions))
-            if len(pending) > 2 * children:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _follow_parent() -> None:
-    """A child leaves Ctrl-C to its parent, and never outlives it."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-
-    def wait() -> None:
-        parent.join()
-        os._exit(1)
-
-    threading.Thread(target=wait, daemon=True).start()
-
-
-def _prepare(
-    chunk: Chunk, files: tuple[tuple[Path, ...], Path | None], regions: Mapping[str, str]
-) -> Batch:
-    return prepare(chunk.records(), load_judge(*files), regions)

@@ -1,10 +1,12 @@
 """The commands as users run them, with the shipped dictionary and model."""
 
+import gzip
 import io
 import json
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -43,7 +45,7 @@ def refused(capsys):
 
 
 def write(name, rows):
-    with open(name, "w", encoding="utf-8") as file:  # noqa: PTH123
+    with Path(name).open("w", encoding="utf-8") as file:
         file.writelines((row if isinstance(row, str) else json.dumps(row)) + "\n" for row in rows)
     return name
 
@@ -113,6 +115,23 @@ def test_a_file_of_many_chunks_is_counted_whole(location):
     assert (summary["matched"], summary["unmatched"]) == (12, 11_988)
 
 
+def test_what_came_before_the_damage_in_a_file_is_stored_on_any_number_of_cores(run):
+    rows = [{"id": n, "text": "Добрый день " * 20, "time": END + n} for n in range(12_000)]
+    command = [*EMBERWATCH, "ingest", write("large.jsonl", rows), "broken.jsonl.gz"]
+    Path("broken.jsonl.gz").write_bytes(gzip.compress(b"{}\n" * 100)[:20])
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 1 and "broken.jsonl.gz" in done.stderr
+    assert run("status")[0]["unmatched"] == 12_000
+
+
+def test_a_file_that_is_loaded_again_in_another_zone_doubles_nothing(run, capsys):
+    rows = ["id,text,time", "1,Татары,2026-01-05 10:00", "2,Добрый день,2026-01-05 10:05"]
+    run("ingest", write("posts.csv", rows))
+    assert cli.run(["ingest", "posts.csv", "--timezone", "Europe/Moscow"]) == 0
+    assert "2 of these posts were loaded before" in capsys.readouterr().err
+    assert [(row["total"], row["mentions"]) for row in run("trends")] == [(2, 1)]
+
+
 def test_reanalyse_brings_a_new_word_into_the_past(run):
     post = {"id": "1", "text": "Tatars met the zorblins", "time": END}
     run("ingest", write("posts.jsonl", [post]))
@@ -138,7 +157,7 @@ def test_score_answers_each_line_in_order(run, monkeypatch):
         {"id": "c", "text": ""},
         {"id": "d"},
     ]
-    with open(write("posts.jsonl", rows), "rb") as file:  # noqa: PTH123
+    with Path(write("posts.jsonl", rows)).open("rb") as file:
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(file))
         named, bad, empty, textless = run("score", "-")
     (mention,) = named["mentions"]

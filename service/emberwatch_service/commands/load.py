@@ -18,10 +18,17 @@ def ingest(flags: Namespace, settings: Settings) -> None:
     with output.reading(flags.files) as bar:
         pipeline = settings.pipeline()
         chunks = (c for path in flags.files for c in read_chunks(path, options, bar.update))
-        tally = archive.load(pipeline, chunks)
+        tally, rezoned = archive.load(pipeline, chunks)
     with closing(pipeline.database):
         analysed = _analyse(pipeline, settings, again=False)
         output.summary(tally.as_dict(), flags.json)
+        if rezoned:
+            output.note(
+                f"{rezoned} of these posts were loaded before in another time zone, and keep "
+                "those times. To correct them, load the files into a new database."
+            )
+        if flags.region and tally.duplicates:
+            output.note("Posts that were loaded before keep the region that they had.")
         if tally.rejected:
             output.note(f"`emberwatch rejects` lists the {tally.rejected} that were set aside.")
         with pipeline.database.read() as connection:

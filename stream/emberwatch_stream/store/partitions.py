@@ -16,7 +16,7 @@ SETTLE = 5.0
 """Seconds without a post, after which a partition that is caught up stops holding the rest."""
 CLOCK_SKEW = 300
 """A post dated further ahead of the clock than this moves no watermark."""
-_WITNESSES = 3
+WITNESSES = 3
 """A partition has passed a time when this many posts in a row have, so one wrong date cannot."""
 _ABANDONED = 600.0
 
@@ -60,12 +60,12 @@ def advance(
     trusted = trusted[trusted <= now + CLOCK_SKEW]
     if len(trusted):
         trusted = np.concatenate((np.array(row.recent if row else [], dtype=np.int64), trusted))
-        if len(trusted) >= _WITNESSES:
+        if len(trusted) >= WITNESSES:
             # Every run of posts counts, so the result does not depend on where batches end.
-            runs = len(trusted) - _WITNESSES + 1
-            passed = np.minimum.reduce([trusted[i : i + runs] for i in range(_WITNESSES)]).max()
+            runs = len(trusted) - WITNESSES + 1
+            passed = np.minimum.reduce([trusted[i : i + runs] for i in range(WITNESSES)]).max()
             values["watermark"] = max(int(passed), (row.watermark if row else None) or 0)
-        values |= {"recent": trusted[-_WITNESSES:].tolist(), "arrived_at": now, "caught_up": False}
+        values |= {"recent": trusted[-WITNESSES:].tolist(), "arrived_at": now, "caught_up": False}
     save(connection, topic, number, now, **values)
 
 

@@ -35,7 +35,7 @@ class Seen:
     ) -> NDArray[np.bool_]:
         """Record posts, and say which are new. Call it once in a write transaction."""
         self._load(connection, batch, set(np.unique(minutes).tolist()))
-        hashes = keys ^ (minutes * _SCATTER)
+        hashes = _hashes(keys, minutes)
         distinct, first = np.unique(hashes, return_index=True)
         for run in self._runs:
             new = run.take(run.searchsorted(distinct), mode="clip") != distinct
@@ -72,8 +72,7 @@ class Seen:
             since = select(seen.c.time, seen.c.hashes).where(seen.c.batch > self._batch)
             packs += [pack for time, pack in connection.execute(since) if time in self._minutes]
         if missing := minutes - self._minutes:
-            wanted = bulk.among(connection, seen.c.time, missing)
-            packs += connection.scalars(select(seen.c.hashes).where(wanted)).all()
+            packs += _packs(connection, missing)
 
         if packs:
             # Sorted runs, each over twice the size of the next, keep both steps logarithmic.
@@ -86,3 +85,18 @@ class Seen:
         self._batch = batch - 1
         # Minutes that alone outgrow the room must not be read again for every batch.
         self._room = self._room or max(_ROOM, 2 * self._size())
+
+
+def holds(connection: Connection, keys: Integers, minutes: Integers) -> NDArray[np.bool_]:
+    """Which of these posts have been counted. Nothing is recorded."""
+    packs = _packs(connection, set(minutes.tolist()))
+    return np.isin(_hashes(keys, minutes), np.frombuffer(b"".join(packs), dtype=_HASH))
+
+
+def _hashes(keys: Integers, minutes: Integers) -> Integers:
+    return keys ^ (minutes * _SCATTER)
+
+
+def _packs(connection: Connection, minutes: set[int]) -> list[bytes]:
+    wanted = bulk.among(connection, seen.c.time, minutes)
+    return list(connection.scalars(select(seen.c.hashes).where(wanted)))
