@@ -129,7 +129,8 @@ def test_a_file_that_is_loaded_again_in_another_zone_doubles_nothing(run, capsys
     run("ingest", write("posts.csv", rows))
     assert cli.run(["ingest", "posts.csv", "--timezone", "Europe/Moscow"]) == 0
     assert "2 of these posts were loaded before" in capsys.readouterr().err
-    assert [(row["total"], row["mentions"]) for row in run("trends")] == [(2, 1)]
+    (day,) = run("trends", "--group", "tatars")
+    assert (day["total"], day["mentions"]) == (2, 1)
 
 
 def test_reanalyse_brings_a_new_word_into_the_past(run):
