@@ -119,13 +119,15 @@ class Bench:
     def cores(self) -> None:
         size = 3 * self.size
         path = self.feed.write(self.folder / "feed.jsonl", size, size / (HOURS * 3600))
-        seconds = {}
-        for cores in (1, 2):
+        run([*EMBERWATCH, "demo", "--no-serve"])  # compiles the kernels
+        seconds: dict[int, list[float]] = {1: [], 2: []}
+        for cores in (1, 2) * self.flags.repeats:
             database = self.sqlite()
             used = run([*EMBERWATCH, "ingest", path, "--db", database], cores=cores)
-            seconds[cores] = used.wall
+            seconds[cores].append(used.wall)
             print(f"ingest of {size:,} posts on {cores}: {used.wall:.1f} s, {used.megabytes} MB")
-        print(f"two cores are {seconds[1] / seconds[2]:.2f} times as fast")
+        one, two = map(statistics.median, seconds.values())
+        print(f"two cores are {one / two:.2f} times as fast")
         print(f"the database takes {Path(database).stat().st_size / size:.0f} bytes a post")
 
     def latency(self) -> None:

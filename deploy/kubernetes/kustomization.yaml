@@ -9,7 +9,7 @@ patches:
 images:
   - name: emberwatch
     newName: registry.example.org/emberwatch
-    newTag: 0.1.0
+    newTag: 0.2.0
 configMapGenerator:
   - name: emberwatch
     literals:

@@ -1,6 +1,7 @@
 """The commands and their flags. Nothing slow is imported here, so that `--help` is quick."""
 
 from argparse import ArgumentParser, ArgumentTypeError
+from importlib.metadata import version
 from typing import Any
 
 from emberwatch_models.studies.registry import MODELS
@@ -13,7 +14,7 @@ def build_parser() -> ArgumentParser:
         description="Early warning of inter-ethnic conflict in social media.",
         epilog="`emberwatch COMMAND --help` lists a command's flags.",
     )
-    parser.add_argument("--version", action="version", version="emberwatch 0.1.0")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {version('emberwatch')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
     def command(name: str, handler: str, summary: str, *shared: str) -> ArgumentParser:
@@ -31,16 +32,9 @@ def build_parser() -> ArgumentParser:
     sub.add_argument("--db", dest="keep", metavar="DB", help="a new database to keep the demo in")
     sub.add_argument("--no-serve", action="store_true", help="stop once the alert is printed")
 
-    shared: tuple[str, ...] = (
-        "--db",
-        "--kafka",
-        "--topic",
-        "--port",
-        "--webhook",
-        "--false-alerts",
-        *models,
-    )
-    sub = command("run", "serve:run", "run the service", *shared)
+    analysis = ("--db", "--false-alerts", *models)
+    live = ("--kafka", "--topic", "--port", "--webhook")
+    sub = command("run", "serve:run", "run the service", *live, *analysis)
     sub.add_argument("--host", help="the address to listen on (127.0.0.1); others need a token")
     sub.add_argument("--role", choices=("all", "worker", "analyst"), help="what to do (all)")
     sub.add_argument("--until-caught-up", action="store_true", help="stop once all is analysed")
@@ -53,10 +47,10 @@ def build_parser() -> ArgumentParser:
 
     sub = command("publish", "load:publish", "send files to Kafka", "files", "--kafka", "--topic")
     add_read_flags(sub)
-    shared = ("files", "--db", "--false-alerts", *models)
-    add_read_flags(command("ingest", "load:ingest", "load files and analyse them", *shared))
+    sub = command("ingest", "load:ingest", "load files and analyse them", "files", *analysis)
+    add_read_flags(sub)
     summary = "rescore what is stored, and rebuild topics, baselines and history"
-    command("reanalyse", "load:reanalyse", summary, "--db", "--false-alerts", *models)
+    command("reanalyse", "load:reanalyse", summary, *analysis)
 
     command("status", "look:status", "show the totals, and how far analysis has come", "--db")
     sub = command(
