@@ -19,11 +19,10 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import hstack, save_npz
 
-from benchmarks.study_texts import FILES, read
+from benchmarks.study_texts import FILES, from_texts, read
 from emberwatch_models import measures
 from emberwatch_models.lexicon import Lexicon
 from emberwatch_models.studies import artm, comparison, em
-from emberwatch_models.studies.building import from_texts
 from emberwatch_models.studies.model import Options, normalised, usual_topics
 
 # The sets, and the step at which their texts are taken.
@@ -39,7 +38,7 @@ def compete(corpus, python, own_start):
     rules = weights.regularisers(seen, subjects, topics)
     em.train(unseen, Options(), 2)  # loads the compiled kernels
     wall, cpu = time.perf_counter(), time.process_time()
-    ours = em.train(seen, Options(), topics, rules, schedule=schedule)
+    ours = em.train(seen, Options(), topics, rules)
     rows = {"emberwatch": (time.perf_counter() - wall, time.process_time() - cpu, ours)}
 
     halves = []
@@ -51,12 +50,13 @@ def compete(corpus, python, own_start):
         save_npz(folder / "seen", hstack([seen.counts, seen.mentions.sign()], format="csr"))
         save_npz(folder / "halves", halves[0].counts)
         if not own_start:
-            pools = [np.diff(seen.offsets).nonzero()[0]] * topics
+            pools = [seen.worded] * topics
             sums = em._first_guess(seen, rules, pools, np.random.default_rng(0))
             phi = np.zeros_like(sums)
             em._maximise(sums, phi, rules, 1)
             np.savez(folder / "start", sums=sums, phi=phi)
         job = asdict(weights) | asdict(schedule) | {"topics": topics, "subjects": subjects}
+        job["document_passes"] = em.DOCUMENT_PASSES
         job |= {"words": len(seen.words), "seeds": artm.seed_words(seen).tolist()}
         (folder / "job.json").write_text(json.dumps(job | {"cores": len(os.sched_getaffinity(0))}))
         peer = Path(__file__).with_name("study_artm_peer.py").resolve()

@@ -20,11 +20,10 @@ import zlib
 from collections import Counter
 from pathlib import Path
 
-from benchmarks.study_texts import read
+from benchmarks.study_texts import from_texts, read
 from emberwatch_models import measures
 from emberwatch_models.lexicon import Lexicon
 from emberwatch_models.studies import artm, registry
-from emberwatch_models.studies.building import from_texts
 from emberwatch_models.studies.model import Options, usual_topics
 from emberwatch_models.studies.relevance import relevance
 

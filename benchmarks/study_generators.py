@@ -14,24 +14,19 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.study_texts import FILES, corpus_of, read
+from benchmarks.study_texts import FILES, corpus_of, from_texts, read
 from emberwatch_models import measures
 from emberwatch_models.lexicon import Lexicon
 from emberwatch_models.studies import generators
-from emberwatch_models.studies.building import from_texts
 from emberwatch_models.studies.corpus import Corpus
 from emberwatch_models.studies.model import Fit, Options, Unsuited
 
 MANY = 280_000
 
 
-def covered(fit: Fit) -> float:
-    return float((np.diff(fit.document_topics.indptr) > 0).mean())
-
-
 def purity(fit: Fit, categories: list[str]) -> str:
     """Of the texts with a topic, the share in their topic's commonest category, and the set's."""
-    placed = np.diff(fit.document_topics.indptr) > 0
+    placed = fit.covered
     kinds = np.unique(categories, return_inverse=True)[1][placed]
     table = np.zeros((len(fit), kinds.max() + 1))
     np.add.at(table, (fit.document_topics.argmax(axis=1)[placed], kinds), 1)
@@ -45,7 +40,7 @@ def at_bar(corpus: Corpus, bar: int) -> str:
         fit = generators.at_bars(corpus, Options(), [bar])
     except Unsuited:
         return "0, 0%"
-    return f"{len(fit)}, {covered(fit):.0%}"
+    return f"{len(fit)}, {fit.covered.mean():.0%}"
 
 
 def quality(data: Path, lexicon: Lexicon) -> None:
@@ -59,8 +54,8 @@ def quality(data: Path, lexicon: Lexicon) -> None:
         cells = (
             name,
             len(corpus),
-            f"{(np.diff(corpus.offsets) > 0).mean():.0%}",
-            f"{covered(fit):.1%}",
+            f"{(corpus.lengths > 0).mean():.0%}",
+            f"{fit.covered.mean():.1%}",
             at_bar(corpus, generators.BARS[0]),
             fit.settings["bar"],
             len(fit),
@@ -88,7 +83,7 @@ def speed(data: Path, lexicon: Lexicon) -> None:
         f"{MANY} texts of {np.mean([*map(len, texts)]):.0f} characters: {built - start:.1f} CPU s "
         f"to find the words, {time.process_time() - built:.1f} to model them, "
         f"{time.perf_counter() - wall:.0f} s by the clock; {len(fit)} topics, "
-        f"{covered(fit):.1%} with a topic"
+        f"{fit.covered.mean():.1%} with a topic"
     )
 
 

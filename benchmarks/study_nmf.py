@@ -23,9 +23,9 @@ from emberwatch_models import measures
 from emberwatch_models.lexicon import Lexicon
 from emberwatch_models.studies import dynamic_nmf, hdp, word_vectors
 from emberwatch_models.studies.corpus import Corpus
-from emberwatch_models.studies.model import Options
+from emberwatch_models.studies.model import Options, top_words
 from emberwatch_models.studies.weighting import strongest, with_unit_rows
-from emberwatch_models.topics.arrays import Floats, Ints, largest
+from emberwatch_models.topics.arrays import Floats, Ints
 
 Topics = list[Ints]
 Layers = tuple[list[Topics], Topics]
@@ -33,8 +33,7 @@ Layers = tuple[list[Topics], Topics]
 
 
 def tops(topics: Floats) -> Topics:
-    best = [largest(row, dynamic_nmf.JUDGED_WORDS) for row in topics]
-    return [ids[row[ids] > 0] for row, ids in zip(topics, best, strict=True)]
+    return top_words(topics, dynamic_nmf.JUDGED_WORDS)
 
 
 def ours(corpus: Corpus, vectors: Floats, seeds: Ints | None) -> Layers:

@@ -1,4 +1,4 @@
-"""The texts that the benchmarks of dynamic NMF and generator words read."""
+"""The texts that the benchmarks of a study's models read."""
 
 import json
 import zipfile
@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from emberwatch_models.lexicon import Lexicon
-from emberwatch_models.studies.building import from_texts
 from emberwatch_models.studies.corpus import Corpus
+from emberwatch_models.studies.vocabulary import worth_modelling
+from emberwatch_models.text import words
 
 FILES = {
     "telegram": "streams/ru_telegram_news.jsonl",
@@ -39,6 +40,18 @@ def read(data: Path, name: str) -> list[dict[str, str]]:
     if "time" in rows[0]:
         rows.sort(key=lambda row: datetime.fromisoformat(row["time"]))
     return list({row["text"]: row for row in rows}.values())
+
+
+def from_texts(texts: list[str], lexicon: Lexicon, windows: list[int] | None = None) -> Corpus:
+    """A document for each text, with the vocabulary that a study would keep."""
+    found = lexicon.scan(texts).mentions
+    corpus = Corpus.of(
+        [words(text) for text in texts],
+        windows=windows,
+        groups=[[m.group for m in found.get(i, ()) for _ in m.spans] for i in range(len(texts))],
+        related=lexicon.related_words(),
+    )
+    return corpus.with_words(worth_modelling(corpus))
 
 
 def corpus_of(rows: list[dict[str, str]], lexicon: Lexicon) -> Corpus:

@@ -7,6 +7,7 @@ Background topics are kept from those names, and take the rest of the corpus.
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from emberwatch_models.studies import em, founding
 from emberwatch_models.studies.corpus import Corpus
@@ -34,7 +35,7 @@ class Weights:
     @classmethod
     def suiting(cls, corpus: Corpus, subjects: int, topics: int) -> "Weights":
         """Each is set against the counts that it acts on, so one choice holds at any size."""
-        lengths = np.diff(corpus.offsets)
+        lengths = corpus.lengths
         relevant = relevant_documents(corpus)
         usual = float(np.median(lengths[lengths > 0]))
         words_a_subject = float(lengths[relevant].sum()) / subjects
@@ -74,16 +75,14 @@ def fit(corpus: Corpus, options: Options) -> Fit:
     relevant = relevant_documents(corpus)
     if topics == 1 or not len(relevant):
         # With nothing to look for, every topic is an ordinary, lightly smoothed one.
-        none = Weights(0, 0, em.usual_alpha(topics), 0, 0, em.USUAL_BETA, 0, 0)
-        plain = replace(none.regularisers(corpus, 0, topics), groups=None)
-        return em.train(corpus, options, topics, plain)
+        return em.train(corpus, options, topics, em.Regularisers.smoothing(corpus, topics))
     subjects = subject_count(len(relevant), topics)
     weights = Weights.suiting(corpus, subjects, topics)
     # The paper's sparsing is the same in every document. Then the 99 posts in 100 that name nobody
     # drag most subject topics off their subject, so in those posts it is total here.
     rules = weights.regularisers(corpus, subjects, topics)
     rules = replace(rules, reserved=subjects, keys=seed_words(corpus))
-    worded = np.diff(corpus.offsets).nonzero()[0]
+    worded = corpus.worded
     others = np.setdiff1d(worded, relevant)
     anywhere = others if len(others) >= _DOCUMENTS_A_SUBJECT * (topics - subjects) else worded
     found = em.train(
@@ -118,13 +117,16 @@ def seed_words(corpus: Corpus) -> Ints:
 
 def relevant_documents(corpus: Corpus) -> Ints:
     """Those that hold one of the user's seed words, or without any, that name a group."""
-    marks = corpus.counts[:, corpus.seeds] if corpus.chosen_seeds else corpus.mentions
-    return np.flatnonzero((np.diff(marks.indptr) > 0) & (np.diff(corpus.offsets) > 0))
+    return np.flatnonzero((np.diff(_marks(corpus).indptr) > 0) & (corpus.lengths > 0))
+
+
+def _marks(corpus: Corpus) -> csr_array:
+    """By document, then what the study looks for: the user's seed words, or else groups."""
+    return corpus.counts[:, corpus.seeds] if corpus.chosen_seeds else corpus.mentions
 
 
 def _founders(corpus: Corpus, relevant: Ints, subjects: int) -> list[Ints]:
     """Starts each subject topic from one group's documents, giving the lesser groups a turn."""
-    marks = corpus.counts[relevant][:, corpus.seeds] if corpus.chosen_seeds else None
-    named = (corpus.mentions[relevant] if marks is None else marks).tocsc()
+    named = _marks(corpus)[relevant].tocsc()
     seats = founding.apportion(np.diff(named.indptr), subjects)
     return [relevant[named.indices[named.indptr[g] : named.indptr[g + 1]]] for g in seats]

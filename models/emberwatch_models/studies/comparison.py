@@ -57,7 +57,7 @@ def score(model: Model, seen: Corpus, unseen: Corpus, options: Options, runs: in
         topics=len(fit),
         ethnic=subjects.count("ethnic"),
         international=subjects.count("international"),
-        covered=float((np.diff(fit.document_topics.indptr) > 0)[np.diff(seen.offsets) > 0].mean()),
+        covered=float(fit.covered[seen.worded].mean()),
         perplexity=measures.perplexity(fit, unseen, seen),
         umass=umass,
         pmi=pmi,

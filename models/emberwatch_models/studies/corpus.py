@@ -74,6 +74,15 @@ class Corpus:
         for start, end in pairwise(self.offsets.tolist()):
             yield [self.words[word] for word in self.tokens[start:end].tolist()]
 
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    @property
+    def worded(self) -> Ints:
+        """The documents that have a word."""
+        return self.lengths.nonzero()[0]
+
     @cached_property
     def counts(self) -> csr_array:
         """By document, then word: float32 counts, with sorted int32 indices."""

@@ -33,7 +33,7 @@ _BATCH = 10_000
 
 
 def fit(corpus: Corpus, options: Options) -> Fit:
-    worded = np.diff(corpus.offsets) > 0
+    worded = corpus.lengths > 0
     periods = [(worded & (corpus.windows == w)).nonzero()[0] for w in range(corpus.window_count)]
     if sum(len(documents) > 0 for documents in periods) < 2:
         raise Unsuited("dtm needs dated posts in two periods or more: try --model lda")
@@ -82,14 +82,10 @@ def fit(corpus: Corpus, options: Options) -> Fit:
 def _expect(
     corpus: Corpus, documents: Ints, phi: Floats
 ) -> Iterator[tuple[csr_array, Floats, Floats]]:
-    prior = np.full(phi.shape[1], em.usual_alpha(phi.shape[1]), np.float32)
+    rules = em.Regularisers.smoothing(corpus, phi.shape[1])
     for start in range(0, len(documents), _BATCH):
         batch = corpus.counts[documents[start : start + _BATCH]]
-        theta, ratios = np.empty((batch.shape[0], len(prior)), np.float32), batch.data.copy()
-        entries = (batch.indptr, batch.indices, batch.data)
-        widths = np.full(len(theta), len(prior))
-        kernels.expect(*entries, phi, prior, 10, widths, theta, ratios, prior.copy())
-        yield batch, theta, ratios
+        yield batch, *em.expect(batch, phi, rules)
 
 
 def _step(drift: Floats, seen: Floats, expected: Floats) -> Floats:

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from emberwatch_models.studies import nmf, word_vectors
 from emberwatch_models.studies.corpus import Corpus, histogram
-from emberwatch_models.studies.model import Fit, Options, Unsuited, normalised, thinned
+from emberwatch_models.studies.model import Fit, Options, Unsuited, normalised, thinned, top_words
 from emberwatch_models.studies.weighting import placed, strongest, tfidf, with_unit_rows
 from emberwatch_models.topics.arrays import Floats, Ints, largest, on_all_cores
 
@@ -61,11 +61,11 @@ def emphasis(corpus: Corpus, vectors: Floats, seeds: Ints) -> Floats:
 
 def pools(corpus: Corpus) -> list[Ints]:
     """The documents to factorise together. A small period joins the next; the undated come last."""
-    worded = np.diff(corpus.offsets) > 0
+    worded = corpus.lengths > 0
     found = [np.zeros(0, np.int64)]
     for window in [*range(corpus.window_count), -1]:
         if len(found[-1]) >= _FEWEST_DOCUMENTS:
-            found.append(found[0][:0])
+            found.append(np.zeros(0, np.int64))
         found[-1] = np.append(found[-1], (worded & (corpus.windows == window)).nonzero()[0])
     if len(found) > 1 and len(found[-1]) < _FEWEST_DOCUMENTS:
         found[-2:] = [np.concatenate(found[-2:])]
@@ -79,7 +79,7 @@ def usable(counts: csr_array) -> Ints:
 
 
 def first_layer(corpus: Corpus, vectors: Floats, weights: Floats, options: Options) -> list[Window]:
-    all_counts = corpus.counts
+    all_counts = corpus.counts  # cached now, before the threads ask for it
 
     def factorised(documents: Ints) -> Window | None:
         counts = all_counts[documents]
@@ -113,9 +113,8 @@ def second_layer(corpus: Corpus, windows: list[Window], vectors: Floats, options
     topics = _most_coherent(stacked[:, words], ranks, vectors[words], options.seed)
 
     parts = []
-    over_time = [
-        csr_array((len(topics), len(corpus.words)), dtype=np.float32)
-    ] * corpus.window_count
+    nothing = csr_array((len(topics), len(corpus.words)), dtype=np.float32)
+    over_time = [nothing] * corpus.window_count
     for window, rows in zip(windows, passed, strict=True):
         # A window's topic that is like no dynamic topic passes on little of its documents' weight.
         links = nmf.project(rows[:, words], topics) ** 2
@@ -145,8 +144,7 @@ def _most_coherent(matrix: csr_array, ranks: range, vectors: Floats, seed: int) 
 
 
 def _coherence(topics: Floats, vectors: Floats) -> float:
-    best = [ids[row[ids] > 0] for row in topics for ids in [largest(row, JUDGED_WORDS)]]
-    return word_vectors.coherence(best, vectors)
+    return word_vectors.coherence(top_words(topics, JUDGED_WORDS), vectors)
 
 
 def _spread(topics: Floats, words: Ints, width: int) -> Floats:

@@ -24,6 +24,8 @@ _COLLECTORS = 4
 _LARGEST_BATCH = 10_000
 _NONE = np.zeros(0, np.int64)
 
+DOCUMENT_PASSES = 10
+"""The most rounds in which one document's topic weights are found."""
 USUAL_BETA = 0.02
 """Smoothing for each word of a topic."""
 
@@ -45,8 +47,8 @@ class Modality:
     """By topic: the weight of decorrelation among those that have one."""
 
     @classmethod
-    def plain(cls, tokens: int, topics: int) -> "Modality":
-        return cls(np.zeros(tokens, np.int32), np.zeros((1, topics)), np.zeros(topics))
+    def plain(cls, tokens: int, topics: int, added: float = 0) -> "Modality":
+        return cls(np.zeros(tokens, np.int32), np.full((1, topics), added), np.zeros(topics))
 
 
 @dataclass(frozen=True)
@@ -65,12 +67,17 @@ class Regularisers:
     def none(cls, corpus: Corpus, topics: int) -> "Regularisers":
         return cls(Modality.plain(len(corpus.words), topics), np.zeros(topics))
 
+    @classmethod
+    def smoothing(cls, corpus: Corpus, topics: int) -> "Regularisers":
+        """As LDA's priors do."""
+        words = Modality.plain(len(corpus.words), topics, USUAL_BETA)
+        return cls(words, np.full(topics, usual_alpha(topics)))
+
 
 @dataclass(frozen=True)
 class Schedule:
     batch: int
     passes: int
-    document_passes: int = 10
     delay: float = 2.0
     forgetting: float = 0.6
     """Update t, from 0, has the weight (delay + t) ** -forgetting."""
@@ -91,7 +98,6 @@ def train(
     *,
     founders: list[Ints] | None = None,
     favoured: Ints | None = None,
-    schedule: Schedule | None = None,
 ) -> Fit:
     """With no regularisers this is PLSA.
 
@@ -99,9 +105,9 @@ def train(
     are visited more often, at a lower weight, since online EM would forget them between visits.
     """
     rules = regularisers or Regularisers.none(corpus, topics)
-    plan = schedule or Schedule.suiting(corpus)
+    plan = Schedule.suiting(corpus)
     chance = np.random.default_rng(options.seed)
-    pools = founders or [np.diff(corpus.offsets).nonzero()[0]] * topics
+    pools = founders or [corpus.worded] * topics
     sums = _first_guess(corpus, rules, pools, chance)
     phi = np.zeros_like(sums)
 
@@ -110,7 +116,7 @@ def train(
     _maximise(sums, phi, rules, 1 - rates[0])
     for update, (documents, worth) in enumerate(batches):
         batch = _tokens(corpus, rules, documents)
-        theta, ratios = _expect(batch, phi, rules, plan.document_passes)
+        theta, ratios = expect(batch, phi, rules)
         ratios *= (rates[update] * worth).astype(np.float32).repeat(np.diff(batch.indptr))
         add = partial(kernels.collect, batch.indptr, batch.indices, ratios, phi, theta)
         parts = _COLLECTORS if len(documents) > _DOCUMENTS_A_JOB else 1
@@ -121,9 +127,9 @@ def train(
     def weights(of: Corpus) -> Iterator[Floats]:
         for start in range(0, len(of), _LARGEST_BATCH):
             documents = np.arange(start, min(start + _LARGEST_BATCH, len(of)))
-            yield _expect(_tokens(of, rules, documents), phi, rules, plan.document_passes)[0]
+            yield expect(_tokens(of, rules, documents), phi, rules)[0]
 
-    kept, worded = [], np.diff(corpus.offsets) > 0
+    kept, worded = [], corpus.lengths > 0
     for start, theta in zip(range(0, len(corpus), _LARGEST_BATCH), weights(corpus), strict=True):
         theta[~worded[start : start + len(theta)]] = 0
         kept.append(thinned(theta))
@@ -176,9 +182,8 @@ def _first_guess(
     return sums
 
 
-def _expect(
-    batch: csr_array, phi: Floats, rules: Regularisers, passes: int
-) -> tuple[Floats, Floats]:
+def expect(batch: csr_array, phi: Floats, rules: Regularisers) -> tuple[Floats, Floats]:
+    """Each document's topic weights, and each entry's count over its predicted chance."""
     prior = rules.prior.astype(np.float32)
     theta, ratios = np.empty((batch.shape[0], len(prior)), np.float32), np.empty_like(batch.data)
     opening = np.arange(batch.shape[1]) >= len(rules.words.kinds)
@@ -189,7 +194,7 @@ def _expect(
         end = start + _DOCUMENTS_A_JOB
         entries = (batch.indptr[start : end + 1], batch.indices, batch.data)
         own = (widths[start:end], theta[start:end])
-        kernels.expect(*entries, phi, prior, passes, *own, ratios, prior.copy())
+        kernels.expect(*entries, phi, prior, DOCUMENT_PASSES, *own, ratios, prior.copy())
 
     on_all_cores(work, range(0, len(theta), _DOCUMENTS_A_JOB))
     return theta, ratios

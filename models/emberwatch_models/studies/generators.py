@@ -15,7 +15,7 @@ from scipy.sparse import csr_array, vstack
 
 from emberwatch_models.studies.corpus import Corpus, histogram
 from emberwatch_models.studies.model import Fit, Options, Unsuited, normalised
-from emberwatch_models.studies.weighting import tfidf, with_unit_rows
+from emberwatch_models.studies.weighting import drop_faint, tfidf, with_unit_rows
 from emberwatch_models.topics.arrays import Flags, Floats, Ints, largest, owners_of
 
 _MOST_GENERATORS = 1000
@@ -66,9 +66,8 @@ def at_bars(corpus: Corpus, options: Options, bars: Sequence[int]) -> Fit:
     companies: list[_Company] = []
     for start in range(0, len(generators), _BLOCK):
         block = slice(start, start + _BLOCK)
-        for generator, row in zip(
-            generators[block], (by_word[block] @ held).toarray(), strict=True
-        ):
+        together = (by_word[block] @ held).toarray()
+        for generator, row in zip(generators[block], together, strict=True):
             companies.append(_company(corpus, int(generator), row, telling))
         options.progress(0.7 * start / len(generators))
 
@@ -89,7 +88,7 @@ def at_bars(corpus: Corpus, options: Options, bars: Sequence[int]) -> Fit:
             parents=_parents(words, leads, direct.sum(axis=0)),
             settings={"topics": len(kept), "generators": len(generators), "bar": bar},
         )
-        if np.count_nonzero(np.diff(found.document_topics.indptr)) >= _AIM * len(corpus):
+        if found.covered.sum() >= _AIM * len(corpus):
             break
     if found is None:
         raise Unsuited("generators found no words that keep company: try --model artm")
@@ -107,8 +106,7 @@ def _telling(corpus: Corpus) -> Flags:
 def _generators(corpus: Corpus, telling: Flags) -> Ints:
     """The words with the most TF-IDF over the texts whose keyword they are."""
     weights = tfidf(corpus.counts, telling.astype(np.float32))
-    best = weights.max(axis=1).toarray().ravel()
-    weights.data[weights.data < _KEYWORD * best[owners_of(weights.indptr)]] = 0
+    drop_faint(weights, _KEYWORD)
     scores = weights.sum(axis=0) * (corpus.holders >= _FEWEST_TEXTS)
     return largest(scores, min(_MOST_GENERATORS, int(np.count_nonzero(scores))))
 
@@ -204,9 +202,7 @@ def _parents(words: csr_array, leads: csr_array, sizes: Floats) -> dict[int, int
 
 def _leading(scores: csr_array) -> csr_array:
     """Each row's shares among the topics that come near its best."""
-    best = scores.max(axis=1).toarray().ravel()
-    scores.data[scores.data < 0.3 * best[owners_of(scores.indptr)]] = 0
-    scores.eliminate_zeros()
+    drop_faint(scores, 0.3)
     return with_unit_rows(scores, power=1)
 
 

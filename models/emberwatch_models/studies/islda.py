@@ -36,7 +36,7 @@ def fit(corpus: Corpus, options: Options) -> Fit:
     kinds = np.zeros(len(corpus.words), np.int32)
     added = np.full((len(groups) + 1, topics), -np.float32(len(corpus.tokens)) * 1e3)
     added[0] = beta
-    founders = [np.diff(corpus.offsets).nonzero()[0]] * topics
+    founders = [corpus.worded] * topics
     for topic, owner in pinned.items():
         words = names[groups[owner]]
         kinds[words], added[owner + 1, topic] = owner + 1, beta

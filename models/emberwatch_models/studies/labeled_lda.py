@@ -20,7 +20,7 @@ _ANY = "*"
 
 def fit(corpus: Corpus, options: Options) -> Fit:
     topics = max(options.topics or usual_topics(corpus), 2)
-    posts = corpus.mentions.sign().T @ (np.diff(corpus.offsets) > 0).astype(np.float32)
+    posts = corpus.mentions.sign().T @ (corpus.lengths > 0).astype(np.float32)
     chosen = [group for group in largest(posts, topics // 2) if posts[group] >= _FEWEST_POSTS]
     if not chosen:
         raise Unsuited(

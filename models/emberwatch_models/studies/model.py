@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from emberwatch_models.errors import UserError
 from emberwatch_models.studies.corpus import Corpus
-from emberwatch_models.topics.arrays import Floats, Ints, largest
+from emberwatch_models.topics.arrays import Flags, Floats, Ints, largest
 
 
 class Unsuited(UserError):
@@ -52,10 +52,12 @@ class Fit:
         return len(self.topic_words)
 
     def top_words(self, count: int, least: float = 0) -> list[Ints]:
-        """Each topic's best words, best first, that weigh over `least` times its very best."""
-        best = [largest(row, count) for row in self.topic_words]
-        rows = zip(self.topic_words, best, strict=True)
-        return [ids[row[ids] > least * row[ids[0]]] for row, ids in rows]
+        return top_words(self.topic_words, count, least)
+
+    @property
+    def covered(self) -> Flags:
+        """By document: whether it has a topic."""
+        return np.diff(self.document_topics.indptr) > 0
 
 
 Model = Callable[[Corpus, Options], Fit]
@@ -74,6 +76,12 @@ TRACE = 0.003
 def usual_topics(corpus: Corpus) -> int:
     """A number of topics that suits the corpus's size: 400 for the paper's 1.4 million posts."""
     return int(np.clip(round(corpus.counts.nnz**0.35 * 0.8), 2, min(400, len(corpus) // 5)))
+
+
+def top_words(topics: Floats, count: int, least: float = 0) -> list[Ints]:
+    """Each row's best words, best first, that weigh over `least` times its very best."""
+    best = [largest(row, count) for row in topics]
+    return [ids[row[ids] > least * row.max()] for row, ids in zip(topics, best, strict=True)]
 
 
 def normalised(weights: Floats) -> Floats:

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 import numpy as np
 from numba import njit
 from scipy.sparse import csr_array
-from sklearn.utils.extmath import randomized_svd
 
+from emberwatch_models.studies.lsi import main_axes
 from emberwatch_models.topics.arrays import Floats, Ints
 
 _MOST_ROUNDS = 100
@@ -21,9 +21,7 @@ _LANES = 8
 def factorise(matrix: csr_array, ranks: range, seed: int) -> Iterator[Floats]:
     """The topics at each rank, as rows of unit length. A poor matrix may give fewer topics."""
     transposed = matrix.T.tocsr()
-    _, sizes, axes = randomized_svd(matrix, ranks[-1], n_iter=3, random_state=seed)
-    axes = axes[sizes > 1e-3 * sizes[0]]
-    axes[(axes * np.abs(axes)).sum(axis=1) < 0] *= -1
+    axes = main_axes(matrix, ranks[-1], seed, rounds=3)
     shares, topics = (np.zeros((size, 0), np.float32) for size in matrix.shape)
     done = 0
     for rank in range(min(ranks[0], len(axes)), len(axes) + 1):

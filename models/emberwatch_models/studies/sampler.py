@@ -38,9 +38,8 @@ class Sampler:
         about: Callable[[int], Mapping[str, object]] = lambda document: {},
     ) -> None:
         self._model, self._corpus, self._options, self._about = model, corpus, options, about
-        lengths = np.diff(corpus.offsets)
-        order = np.random.default_rng(options.seed).permutation(lengths.nonzero()[0])
-        fitting = int(lengths[order].cumsum().searchsorted(MOST_TOKENS)) + 1
+        order = np.random.default_rng(options.seed).permutation(corpus.worded)
+        fitting = int(corpus.lengths[order].cumsum().searchsorted(MOST_TOKENS)) + 1
         self._learnt = np.sort(order[: min(fitting, MOST_DOCUMENTS)])
         self._rest = np.setdiff1d(order, self._learnt)
         self._training = 1 / (1 + len(self._rest) * _INFERENCE_SWEEPS / len(self._learnt) / sweeps)
@@ -96,4 +95,4 @@ class Sampler:
             ]
             if documents:
                 self._model.infer(documents, _INFERENCE_SWEEPS, workers=1)
-                yield batch[np.diff(part.offsets) > 0], documents
+                yield batch[part.lengths > 0], documents

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 from emberwatch_models.studies.corpus import Corpus, count
 from emberwatch_models.studies.model import FEWEST_DOCUMENTS, TRACE, Fit, Model, Options
 from emberwatch_models.studies.relevance import relevance
+from emberwatch_models.studies.weighting import placed
 from emberwatch_models.topics.arrays import Ints, offsets_of
 
 _TOP = 10
@@ -23,15 +24,13 @@ def in_two_stages(model: Model) -> Model:
             return replace(first, settings={**first.settings, "second_stage_documents": 0})
         later = replace(options, progress=lambda share: options.progress((1 + share) / 2))
         second = model(corpus.take(kept), later)
-        ones = np.ones(len(kept), np.float32)
-        places = csr_array((ones, (kept, np.arange(len(kept)))), shape=(len(corpus), len(kept)))
         over_time = list(second.words_over_time)
         if over_time:
             nothing = csr_array(second.topic_words.shape, dtype=np.float32)
             over_time += [nothing] * (corpus.window_count - len(over_time))
         return replace(
             second,
-            document_topics=places @ second.document_topics,
+            document_topics=placed([second.document_topics], [kept], len(corpus)),
             words_over_time=over_time,
             settings={**second.settings, "second_stage_documents": len(kept)},
         )
@@ -47,7 +46,9 @@ def _on_subject(fit: Fit, corpus: Corpus) -> Ints:
     seeds, subjects = corpus.seeds, []
     for top, found in zip(fit.top_words(_TOP, TRACE), relevance(fit, corpus), strict=True):
         if np.isin(top, seeds).any() if corpus.chosen_seeds else found.subject == "ethnic":
-            subjects.append(np.concatenate([top, *[top[np.isin(top, seeds)]] * 2]))
+            seeded = top[np.isin(top, seeds)]
+            # Listed three times, a seed is enough by itself.
+            subjects.append(np.concatenate([top, seeded, seeded]))
     if not subjects:
         return np.zeros(0, np.int64)
     lengths = np.array([len(words) for words in subjects])

@@ -9,8 +9,8 @@ from scipy.sparse import csr_array, vstack
 
 from emberwatch_models.studies.corpus import Corpus
 from emberwatch_models.studies.model import Fit, Options, Unsuited, normalised
-from emberwatch_models.studies.weighting import tfidf, with_unit_rows
-from emberwatch_models.topics.arrays import Floats, Ints, largest, owners_of
+from emberwatch_models.studies.weighting import drop_faint, tfidf, with_unit_rows
+from emberwatch_models.topics.arrays import Floats, Ints, largest
 
 _THRESHOLD = 0.2
 _BATCH = 128
@@ -22,7 +22,7 @@ _MOST_EVENTS = 400
 
 def fit(corpus: Corpus, options: Options) -> Fit:
     weights = tfidf(corpus.counts)
-    worded = np.diff(corpus.offsets).nonzero()[0]
+    worded = corpus.worded
     order = worded[corpus.times[worded].argsort(kind="stable")]
     events = _detect(weights, order, options)
     sizes = np.bincount(events)
@@ -49,15 +49,12 @@ def _detect(weights: csr_array, order: Ints, options: Options) -> Ints:
         events[start : start + _BATCH] = tracked[chosen]
 
         owners = np.concatenate([np.arange(sums.shape[0]), chosen])
-        sums = _members(np.arange(len(owners)), owners, len(owners)).T.tocsr() @ vstack(
-            [sums, posts], format="csr"
-        )
+        joined = _members(np.arange(len(owners)), owners, len(owners)).T.tocsr()
+        sums = joined @ vstack([sums, posts], format="csr")
         latest = np.isin(np.arange(len(tracked)), chosen).argsort(kind="stable")[-_TRACKED:]
         sums, tracked = sums[latest], tracked[latest]
         # A centroid would otherwise come to hold every word.
-        strongest = sums.max(axis=1).toarray().ravel()[owners_of(sums.indptr)]
-        sums.data[sums.data < _FAINT * strongest] = 0
-        sums.eliminate_zeros()
+        drop_faint(sums, _FAINT)
         options.progress(start / len(order))
     return events
 

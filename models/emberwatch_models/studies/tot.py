@@ -21,7 +21,7 @@ _TIMES_A_POST = 8
 
 def fit(corpus: Corpus, options: Options) -> Fit:
     dated = corpus.times != 0
-    stamps = corpus.times[dated & (np.diff(corpus.offsets) > 0)]
+    stamps = corpus.times[dated & (corpus.lengths > 0)]
     if len(np.unique(stamps)) < 2:
         raise Unsuited("tot needs posts with different dates or times: try --model lda")
     topics = options.topics or usual_topics(corpus)

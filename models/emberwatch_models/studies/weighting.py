@@ -4,7 +4,8 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from emberwatch_models.studies.corpus import histogram
-from emberwatch_models.topics.arrays import Floats, Ints, largest, offsets_of, owners_of
+from emberwatch_models.studies.model import top_words
+from emberwatch_models.topics.arrays import Floats, Ints, offsets_of, owners_of
 
 
 def tfidf(counts: csr_array, emphasis: Floats | None = None) -> csr_array:
@@ -26,9 +27,16 @@ def with_unit_rows(matrix: csr_array, power: int = 2) -> csr_array:
     return csr_array((scaled, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
+def drop_faint(matrix: csr_array, share: float) -> None:
+    """Removes the entries that are under this share of their row's largest."""
+    best = matrix.max(axis=1).toarray().ravel()
+    matrix.data[matrix.data < share * best[owners_of(matrix.indptr)]] = 0
+    matrix.eliminate_zeros()
+
+
 def strongest(rows: Floats, count: int) -> csr_array:
     """Each dense row's largest positive entries."""
-    best = [ids[row[ids] > 0] for row in rows for ids in [np.sort(largest(row, count))]]
+    best = [np.sort(ids) for ids in top_words(rows, count)]
     offsets, columns = offsets_of(np.array([len(ids) for ids in best])), np.concatenate(best)
     return csr_array((rows[owners_of(offsets), columns], columns, offsets), shape=rows.shape)
 

@@ -20,10 +20,13 @@ FORMAT = 1
 
 
 class _Versioned(msgspec.Struct):
+    """What every format has, so that a later one is refused by its number."""
+
     format: int
 
 
-class Record(_Versioned):
+class Record(msgspec.Struct):
+    format: int
     emberwatch: str
     settings: Plan
     files: Files | None

@@ -8,8 +8,6 @@ from functools import partial
 from os import PathLike, fspath
 from typing import Any
 
-import numpy as np
-
 from emberwatch_models.errors import UserError
 from emberwatch_models.studies import comparison, registry
 from emberwatch_models.studies.model import FEWEST_DOCUMENTS, Options
@@ -19,8 +17,7 @@ from emberwatch_stream.study.archive import Archive
 from emberwatch_stream.study.plan import Files, Plan, Progress, Stored
 from emberwatch_stream.study.result import Study
 
-Path = str | PathLike[str]
-Source = Files | Stored | Path | Sequence[Path]
+Source = Files | Stored | str | PathLike[str] | Sequence[str | PathLike[str]]
 
 
 def _quietly(step: str, share: float) -> None:
@@ -38,7 +35,7 @@ def study(
     source, plan, judge = _settled(source), plan or Plan(), judge or load_judge()
     archive = _read(source, plan, judge, progress)
     corpus, fit = archive.corpus, None
-    worded = np.count_nonzero(np.diff(corpus.offsets))
+    worded = len(corpus.worded)
     if worded >= FEWEST_DOCUMENTS and len(corpus.words) > 1:
         if plan.seed_words and not corpus.chosen_seeds:
             raise UserError("none of the seed words is in two posts of this archive: give others")

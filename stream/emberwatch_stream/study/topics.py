@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from emberwatch_models import measures
-from emberwatch_models.studies.model import TRACE, Fit
+from emberwatch_models.studies.model import TRACE, Fit, top_words
 from emberwatch_models.studies.relevance import Relevance, relevance
 from emberwatch_models.topics.arrays import Floats, Ints, largest
 from emberwatch_stream.study.archive import Archive
@@ -118,8 +118,7 @@ def _keywords(archive: Archive, fit: Fit, tops: list[Ints]) -> list[list[list[st
         if fit.words_over_time:
             nothing = csr_array(fit.topic_words.shape, dtype=np.float32)
             rows = sum(fit.words_over_time[era.start : era.stop], nothing).toarray()
-            best = [largest(row, _KEYWORDS) for row in rows]
-            best = [words[row[words] > 0] for words, row in zip(best, rows, strict=True)]
+            best = top_words(rows, _KEYWORDS)
         else:
             posts = (archive.periods >= era.start) & (archive.periods < era.stop)
             documents = np.unique(archive.documents[posts])
@@ -139,7 +138,7 @@ def _examples(archive: Archive, fit: Fit, tops: list[Ints]) -> list[list[Example
     first_posts = np.unique(archive.documents, return_index=True)[1]
     harsh = np.zeros(len(corpus), np.bool_)
     harsh[archive.documents[archive.posts_that("hostile", "slurs", "violence")]] = True
-    lengths = np.diff(corpus.offsets)
+    lengths = corpus.lengths
     readable = np.minimum(lengths / 12, 1) * np.minimum(80 / np.maximum(lengths, 1), 1) ** 0.3
     found = []
     for topic, top in enumerate(tops):

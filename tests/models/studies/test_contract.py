@@ -33,7 +33,7 @@ def assert_well_formed(fit, corpus):
     assert weights.shape == (len(corpus), topics)
     assert weights.min() >= 0
     assert weights.sum(axis=1).max() <= 1.001
-    assert not weights[np.diff(corpus.offsets) == 0].any(), "an empty document has no topic"
+    assert not weights[corpus.lengths == 0].any(), "an empty document has no topic"
     assert {*fit.background, *fit.parents, *fit.parents.values(), *fit.labels} <= {*range(topics)}
     assert set(fit.labels.values()) <= set(corpus.groups)
     for topic in fit.parents:

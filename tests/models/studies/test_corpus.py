@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from emberwatch_models.studies.building import worth_modelling
 from emberwatch_models.studies.corpus import Corpus
+from emberwatch_models.studies.vocabulary import worth_modelling
 
 documents = st.lists(st.lists(st.sampled_from("abcdef"), max_size=6), min_size=1, max_size=8)
 

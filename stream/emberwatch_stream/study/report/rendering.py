@@ -6,6 +6,7 @@ import base64
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,9 +15,10 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from emberwatch_models.lexicon import Lexicon
-from emberwatch_models.topics.arrays import largest
+from emberwatch_models.topics.arrays import Ints, largest
 from emberwatch_stream.study import record
-from emberwatch_stream.study.groups import interval
+from emberwatch_stream.study.archive import Archive
+from emberwatch_stream.study.groups import GroupPortrait, interval
 from emberwatch_stream.study.report import charts, cloud, grids
 from emberwatch_stream.study.report.wording import Wording
 from emberwatch_stream.study.tables import TABLES
@@ -30,17 +32,6 @@ if TYPE_CHECKING:
 def render(study: Study) -> str:
     archive, lexicon = study.archive, study.judge.lexicon
     say = Wording(study.plan.language, lexicon, archive.timeline)
-    # A parent that is never named itself would only repeat its children.
-    named = [group for group in study.groups if group.direct]
-    peoples = [group for group in named if 2 * group.direct > group.posts]
-    broad = [group for group in named if 2 * group.direct <= group.posts]
-    script = (files(__package__) / "page" / "script.js").read_text("utf-8")
-    made = record.of(study)
-
-    def by_period(*measures: str) -> np.ndarray:
-        periods = archive.periods[archive.posts_that(*measures)]
-        return np.bincount(periods[periods >= 0], minlength=len(archive.timeline))
-
     templates = Environment(
         loader=PackageLoader(str(__package__), "page"),
         autoescape=True,
@@ -49,41 +40,58 @@ def render(study: Study) -> str:
         lstrip_blocks=True,
     )
     templates.filters.update(number=say.number, percent=say.percent, decimal=say.decimal)
+    # Macros see only globals.
+    templates.globals.update(charts=charts, cloud=cloud.lay_out, grids=grids, say=say)
+    templates.globals.update(interval=interval, largest=largest, ties=ties)
     templates.globals.update(
-        study=study,
-        archive=archive,
-        timeline=archive.timeline,
-        say=say,
-        groups=named,
-        peoples=peoples,
-        broad=broad,
-        column={name: column for column, name in enumerate(archive.measures)},
-        slurs=_slurs(study),
-        eras=archive.timeline.eras(ERAS),
-        record=made,
-        settings=asdict(made.settings),
-        inputs=[record.printable(Path(p).name) for p in made.files.paths] if made.files else [],
-        tables=list(TABLES),
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        by_period=by_period,
-        charts=charts,
-        cloud=cloud.lay_out,
-        grids=grids,
-        interval=interval,
-        largest=largest,
-        ties=ties,
-        topic_groups=lambda topic: _topic_groups(topic, archive.groups, {g.id for g in peoples}),
-        marked=lambda text: _marked(text, lexicon),
+        **_facts(study),
+        **_script(),
+        by_period=partial(_by_period, archive),
+        topic_groups=partial(_topic_groups, archive.groups),
+        marked=partial(_marked, lexicon),
         language_of=lambda text: lexicon.scan([text]).languages[0],
     )
     return templates.get_template("report.html").render()
 
 
+def _facts(study: Study) -> dict[str, object]:
+    archive, made = study.archive, record.of(study)
+    # A parent that is never named itself would only repeat its children.
+    named = [group for group in study.groups if group.direct]
+    return {
+        "study": study,
+        "archive": archive,
+        "timeline": archive.timeline,
+        "eras": archive.timeline.eras(ERAS),
+        "column": {name: column for column, name in enumerate(archive.measures)},
+        "groups": named,
+        "peoples": [group for group in named if 2 * group.direct > group.posts],
+        "broad": [group for group in named if 2 * group.direct <= group.posts],
+        "slurs": _slurs(study),
+        "record": made,
+        "settings": asdict(made.settings),
+        "inputs": [record.printable(Path(p).name) for p in made.files.paths] if made.files else [],
+        "tables": list(TABLES),
+    }
+
+
+def _script() -> dict[str, str]:
+    """The page's policy lets only the script with this hash run."""
+    script = (files(__package__) / "page" / "script.js").read_text("utf-8")
+    digest = hashlib.sha256(script.encode()).digest()
+    return {"script": script, "script_hash": base64.b64encode(digest).decode()}
+
+
+def _by_period(archive: Archive, measure: str) -> Ints:
+    periods = archive.periods[archive.posts_that(measure)]
+    return np.bincount(periods[periods >= 0], minlength=len(archive.timeline))
+
+
 def _topic_groups(
-    topic: TopicPortrait, groups: Sequence[str], shown: set[str]
+    groups: Sequence[str], topic: TopicPortrait, among: Sequence[GroupPortrait]
 ) -> list[tuple[str, float]]:
     """The groups most named in a topic's posts, with their shares of those."""
+    shown = {group.id for group in among}
     amounts = [(groups[code], float(topic.by_group[code])) for code in largest(topic.by_group, 20)]
     return [(g, posts / topic.posts) for g, posts in amounts if g in shown and posts >= 1][:5]
 
@@ -96,7 +104,7 @@ def _slurs(study: Study) -> set[str]:
     return study.judge.lexicon.slurs_among(words)
 
 
-def _marked(text: str, lexicon: Lexicon) -> Iterator[tuple[str, bool]]:
+def _marked(lexicon: Lexicon, text: str) -> Iterator[tuple[str, bool]]:
     """The text in pieces, and whether each names a group."""
     mentions, done = lexicon.scan([text]).mentions.get(0, ()), 0
     for start, end in sorted({span for mention in mentions for span in mention.spans}):
