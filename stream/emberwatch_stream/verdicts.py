@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from sqlalchemy import Connection, Row, select
 
 from emberwatch_models.classifier import Verdict
+from emberwatch_models.lexicon import Lexicon
 from emberwatch_stream.judge import Judge
 from emberwatch_stream.store import adjusters, bulk
 from emberwatch_stream.store.posts import StoredMention, StoredPost
@@ -38,34 +39,41 @@ class Verdicts:
         """The post with this verdict in place of any that it had."""
         if verdict is None:
             return replace(post, judged_by=self.version, labels={}, mentions=[])
-        verdict = self.adjusted(str(post.text), verdict)
-        labels = {"conflict": verdict.conflict, **verdict.labels}
-        named = []
-        for judgement in verdict.judgements:
-            found = judgement.mention
-            mention = StoredMention(
-                found.group,
-                judgement.attitude,
-                judgement.hostile,
-                judgement.positive,
-                found.slur,
-                found.spans,
-                dict(judgement.labels),
-            )
-            if correction := self._corrections.get((post.id, found.group)):
+        labels, named = as_stored(self.adjusted(str(post.text), verdict))
+        for mention in named:
+            if correction := self._corrections.get((post.id, mention.group_id)):
                 _correct(labels, mention, correction)
-            named.append(mention)
-        return replace(post, judged_by=self.version, labels=labels, mentions=self._roll_up(named))
+        mentions = rolled_up(named, self._judge.lexicon)
+        return replace(post, judged_by=self.version, labels=labels, mentions=mentions)
 
-    def _roll_up(self, named: Sequence[StoredMention]) -> list[StoredMention]:
-        rolled = {mention.group_id: mention for mention in named}
-        for child in named:
-            for group in self._judge.lexicon.ancestors(child.group_id):
-                parent = rolled.get(group)
-                rolled[group] = (
-                    _join(parent, child) if parent else replace(child, group_id=group, spans=None)
-                )
-        return list(rolled.values())
+
+def as_stored(verdict: Verdict) -> tuple[dict[str, float], list[StoredMention]]:
+    """The post's labels, and a mention of each group that it names."""
+    named = [
+        StoredMention(
+            each.mention.group,
+            each.attitude,
+            each.hostile,
+            each.positive,
+            each.mention.slur,
+            each.mention.spans,
+            dict(each.labels),
+        )
+        for each in verdict.judgements
+    ]
+    return {"conflict": verdict.conflict, **verdict.labels}, named
+
+
+def rolled_up(named: Sequence[StoredMention], lexicon: Lexicon) -> list[StoredMention]:
+    """With one mention of each parent, which has no spans unless it is named itself."""
+    rolled = {mention.group_id: mention for mention in named}
+    for child in named:
+        for group in lexicon.ancestors(child.group_id):
+            parent = rolled.get(group)
+            rolled[group] = (
+                _join(parent, child) if parent else replace(child, group_id=group, spans=None)
+            )
+    return list(rolled.values())
 
 
 def _correct(labels: dict[str, float], mention: StoredMention, correction: Row[Any]) -> None:

@@ -1,6 +1,6 @@
 """Stored posts and their mentions. Every change to them passes here, and moves the counts."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import msgspec
 from msgspec.structs import astuple
@@ -108,7 +108,7 @@ def replace(connection: Connection, old: Sequence[StoredPost], new: Sequence[Sto
             minute = post.time - post.time % 60
             for mention in post.mentions:
                 cells.append((mention.group_id, minute, post.region, post.source, post.lang))
-                amounts.append([sign * amount for amount in _measures(post, mention)])
+                amounts.append([sign * amount for amount in measures_of(post.labels, mention)])
     counts.add(connection, cells, amounts)
 
 
@@ -128,12 +128,13 @@ def _mention_row(post: StoredPost, mention: StoredMention) -> tuple[object, ...]
     return (post.id, mention.group_id, post.time, *verdict, bulk.as_json(mention.spans), *labels)
 
 
-def _measures(post: StoredPost, mention: StoredMention) -> list[bool]:
+def measures_of(labels: Mapping[str, float], mention: StoredMention) -> list[bool]:
+    """Which of `MEASURES` a mention counts toward, in a post with these labels."""
     return [
         True,
         mention.attitude == "hostile",
         mention.attitude == "positive",
         mention.slur,
-        *[post.labels.get(label, 0) >= LIKELY for label in POST_LABELS],
+        *[labels.get(label, 0) >= LIKELY for label in POST_LABELS],
         *[mention.labels.get(label, 0) >= LIKELY for label in GROUP_LABELS],
     ]

@@ -1,7 +1,7 @@
 """Gathers judged posts, part by part, into an archive in which each counts once."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import IO, NamedTuple
 
@@ -10,12 +10,12 @@ from scipy.sparse import csr_array
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
 from emberwatch_models.lexicon import Lexicon
-from emberwatch_models.studies.building import worth_modelling
 from emberwatch_models.studies.corpus import Corpus, encode
+from emberwatch_models.studies.vocabulary import worth_modelling
 from emberwatch_models.text import words
 from emberwatch_models.topics.arrays import Ints, offsets_of
 from emberwatch_stream.posts import Post, Rejected
-from emberwatch_stream.store.posts import LIKELY
+from emberwatch_stream.store.posts import StoredMention, measures_of
 from emberwatch_stream.store.schema import MEASURES
 from emberwatch_stream.study.archive import Archive, Pairs
 from emberwatch_stream.study.plan import Plan
@@ -29,12 +29,10 @@ _MOST_REGIONS = 1000
 
 
 class Said(NamedTuple):
-    """What a post says of a group that it names. The labels include the post's own."""
+    """A post's verdict as the store keeps it: rolled up to the groups' parents."""
 
-    group: str
-    attitude: str
-    slur: bool
     labels: Mapping[str, float]
+    mentions: Sequence[StoredMention]
 
 
 @dataclass(frozen=True)
@@ -42,14 +40,14 @@ class Part:
     """Some posts, tokenised over a vocabulary of their own, so that threads can make them."""
 
     posts: Sequence[Post]
-    said: Mapping[int, Sequence[Said]]
+    said: Mapping[int, Said]
     words: list[str]
     offsets: Ints
     tokens: Ints
     wordings: list[int]
 
     @classmethod
-    def of(cls, posts: Sequence[Post], said: Mapping[int, Sequence[Said]]) -> "Part":
+    def of(cls, posts: Sequence[Post], said: Mapping[int, Said]) -> "Part":
         worded = [words(post.text) for post in posts]
         wordings = [xxh3_64_intdigest(" ".join(each).encode()) >> 1 for each in worded]
         return cls(posts, said, *encode(worded), wordings)
@@ -62,7 +60,9 @@ class Collector:
         self._regions = {"": -1}
         self._tokens = [np.zeros(0, np.int32)]
         self._rows = [np.zeros((0, len(_FIELDS)), np.int64)]
-        self._pairs: list[tuple[int, str, bool, int]] = []
+        self._groups: dict[str, int] = {}
+        self._pairs = [np.zeros((0, 3), np.int64)]
+        self._holds = [np.zeros((0, len(MEASURES)), np.bool_)]
         self._labels = set(_ALWAYS)
         self._count = 0
         self.deleted: list[int] = []
@@ -90,22 +90,20 @@ class Collector:
             [len(each) for each in stored],
         )
         self._rows.append(np.array(columns, np.int64).T)
-        for index, said in part.said.items():
-            self._pairs += [(self._count + index, *pair) for pair in self._rolled_up(said)]
+        self._add_pairs(part.said)
         self._count += len(part.posts)
 
-    def _rolled_up(self, said: Sequence[Said]) -> Iterable[tuple[str, bool, int]]:
-        """Each group and its parents, with a bit for each measure that holds."""
-        bits: dict[str, int] = {}
-        for group, attitude, slur, labels in said:
-            self._labels.update(labels)
-            held = {"posts", attitude, "slurs" if slur else ""}
-            held.update(label for label, chance in labels.items() if chance >= LIKELY)
-            own = sum(1 << bit for bit, name in enumerate(MEASURES) if name in held)
-            for counted in (group, *self._lexicon.ancestors(group)):
-                bits[counted] = bits.get(counted, 0) | own
-        named = {each.group for each in said}
-        return [(group, group in named, own) for group, own in bits.items()]
+    def _add_pairs(self, said: Mapping[int, Said]) -> None:
+        pairs, holds = [], []
+        for index, (labels, mentions) in said.items():
+            for mention in mentions:
+                self._labels.update(labels, mention.labels)
+                group = self._groups.setdefault(mention.group_id, len(self._groups))
+                pairs.append((self._count + index, group, mention.spans is not None))
+                holds.append(measures_of(labels, mention))
+        if pairs:
+            self._pairs.append(np.array(pairs, np.int64))
+            self._holds.append(np.array(holds, np.bool_))
 
     def finish(self) -> Archive:
         rows = dict(zip(_FIELDS, np.concatenate(self._rows).T, strict=True))
@@ -181,16 +179,16 @@ class Collector:
     def _pairs_of(self, kept: Ints) -> tuple[list[str], list[str], Pairs]:
         places = np.full(self._count, -1)
         places[kept] = np.arange(len(kept))
-        pairs = sorted((int(places[p]), g, d, b) for p, g, d, b in self._pairs if places[p] >= 0)
-        groups = sorted({pair[1] for pair in pairs})
-        codes = {group: code for code, group in enumerate(groups)}
-        table = np.array([(p, codes[g], *rest) for p, g, *rest in pairs], np.int64)
-        posts, named, direct, bits = table.reshape(-1, 4).T
+        posts, codes, direct = np.concatenate(self._pairs).T
+        posts = places[posts]
+        rows, names = (posts >= 0).nonzero()[0], np.array(list(self._groups), str)
+        groups = np.sort(names[np.unique(codes[rows])])
+        named = groups.searchsorted(names)[codes[rows]]
+        order = np.lexsort((named, posts[rows]))
+        rows, named = rows[order], named[order]
         measures = [name for name in MEASURES if name in self._labels]
-        holds = np.stack([bits >> MEASURES.index(name) & 1 > 0 for name in measures], axis=1)
-        # A parent is hostile when any child is, and then it is not positive too.
-        holds[:, measures.index("positive")] &= ~holds[:, measures.index("hostile")]
-        return groups, measures, Pairs(posts, named, direct > 0, holds)
+        holds = np.concatenate(self._holds)[rows][:, np.isin(MEASURES, measures)]
+        return groups.tolist(), measures, Pairs(posts[rows], named, direct[rows] > 0, holds)
 
     def _corpus(self, lengths: Ints, chosen: Ints) -> Corpus:
         """Words are numbered alphabetically, so that the order of the files changes nothing."""

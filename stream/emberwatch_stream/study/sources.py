@@ -1,7 +1,6 @@
 """Reads files, or a period of the database, into an archive."""
 
 from collections import Counter
-from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import replace
 from itertools import islice
@@ -12,6 +11,7 @@ import numpy as np
 from sqlalchemy import Connection, func, select
 
 from emberwatch_models.classifier import Verdict
+from emberwatch_models.lexicon import Lexicon
 from emberwatch_models.topics.arrays import on_all_cores
 from emberwatch_stream.judge import Judge
 from emberwatch_stream.periods import END_OF_TIME
@@ -25,6 +25,7 @@ from emberwatch_stream.store.ranges import Selection
 from emberwatch_stream.study.archive import Archive
 from emberwatch_stream.study.collector import Collector, Part, Said
 from emberwatch_stream.study.plan import Files, Plan, Progress, Stored
+from emberwatch_stream.verdicts import as_stored, rolled_up
 
 _CHUNKS_AT_ONCE = 8
 _STORED_AT_ONCE = 5000
@@ -53,7 +54,8 @@ def read_files(
             else:
                 others.append(record)
         verdicts = judge([post.text for post in posts])[1] if posts else {}
-        return Part.of(posts, {i: _said(verdict) for i, verdict in verdicts.items()}), others
+        said = {index: _said(verdict, judge.lexicon) for index, verdict in verdicts.items()}
+        return Part.of(posts, said), others
 
     while some := list(islice(chunks, _CHUNKS_AT_ONCE)):
         for part, others in on_all_cores(judged, some):
@@ -89,7 +91,8 @@ def read_database(
                 Post(row.key, row.origin_id or "", row.text or "", row.time, region=row.region)
                 for row in rows
             ]
-            collector.add(Part.of(posts, dict(enumerate(map(_stored_said, rows)))))
+            said = {index: Said(row.labels, row.mentions) for index, row in enumerate(rows)}
+            collector.add(Part.of(posts, said))
             collector.tally["textless"] += sum(row.text is None for row in rows)
             progress("reading", min(done / size, 1))
         archive = replace(collector.finish(), judged_by=sorted(versions))
@@ -117,17 +120,6 @@ def _within(time: int, plan: Plan) -> bool:
     return whole or max(plan.since, 1) <= time < plan.until
 
 
-def _said(verdict: Verdict) -> list[Said]:
-    own: Mapping[str, float] = {"conflict": verdict.conflict, **verdict.labels}
-    return [
-        Said(each.mention.group, each.attitude, each.mention.slur, {**own, **each.labels})
-        for each in verdict.judgements
-    ]
-
-
-def _stored_said(post: stored_posts.StoredPost) -> list[Said]:
-    return [
-        Said(each.group_id, each.attitude, each.slur, post.labels | each.labels)
-        for each in post.mentions
-        if each.spans is not None
-    ]
+def _said(verdict: Verdict, lexicon: Lexicon) -> Said:
+    labels, named = as_stored(verdict)
+    return Said(labels, rolled_up(named, lexicon))

@@ -4,8 +4,9 @@ import json
 import pytest
 
 from emberwatch_models.errors import UserError
+from emberwatch_stream import erasure
 from emberwatch_stream.readers import read_file
-from emberwatch_stream.store import erasure, schema
+from emberwatch_stream.store import schema
 from emberwatch_stream.study import Files, Plan, Stored, compare, record
 from emberwatch_stream.study.tables import TABLES
 from tests.rigs.archives import by, rows, saved, studied
@@ -104,6 +105,15 @@ def test_a_period_of_the_database_gives_the_figures_of_its_files(path, database,
         assert stored.table(name) == read.table(name)
     assert stored.summary()["ethnic_topics"] >= 2
     assert record.of(stored).classifier == scripted_judge().version
+
+
+def test_a_databases_parents_are_those_of_the_dictionary_that_judged_it(database, location):
+    World(database).store(post("Чеченцы открыли кафе"), archive=True)
+    with database.write() as connection:
+        stored = schema.mentions.update().filter_by(group_id="peoples-of-the-caucasus")
+        connection.execute(stored.values(group_id="our-highlanders"))
+    groups = by("group", studied(Stored(location)).table("groups"))
+    assert groups["our-highlanders"]["mentions"] == 1 and "peoples-of-the-caucasus" not in groups
 
 
 def test_an_erased_text_still_counts_but_is_never_shown(path, database, location):
