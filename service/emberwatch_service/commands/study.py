@@ -77,11 +77,17 @@ def _source(flags: Namespace, settings: Settings, earlier: Files | None) -> File
         raise UserError("give either files or --db, not both")
     options = ReadOptions.from_flags(flags)
     if earlier and not flags.db:
-        options = earlier.options if options == DEFAULTS else options
+        options = _laid_over(earlier.options, options)
         return Files(tuple(flags.files) or earlier.paths, options, earlier.regions)
-    return (
-        Files(tuple(flags.files), options, settings.regions) if flags.files else Stored(settings.db)
-    )
+    if flags.files:
+        return Files(tuple(flags.files), options, settings.regions)
+    return Stored(settings.db)
+
+
+def _laid_over(earlier: ReadOptions, given: ReadOptions) -> ReadOptions:
+    """A flag replaces only its own option, and `--column` only its own field."""
+    changed = {name: v for name, v in vars(given).items() if v != getattr(DEFAULTS, name)}
+    return replace(earlier, **changed | {"columns": earlier.columns + given.columns})
 
 
 @contextmanager
