@@ -15,6 +15,7 @@ from emberwatch_stream.kafka import cluster
 from emberwatch_stream.kafka.options import KafkaOptions
 from emberwatch_stream.posts import Deletion, Post, Record, Rejected
 from emberwatch_stream.readers import to_message
+from emberwatch_stream.readers.fields import reject
 
 MAX_LISTED = 10_000
 _MAX_MESSAGE = 1_000_000
@@ -84,7 +85,7 @@ def _rows(batches: Iterable[list[Record]], result: Published) -> Iterator[tuple[
                     yield record.time, record.key, record.edited, value
                 else:
                     reason = f"too large for Kafka: over {_MAX_MESSAGE:,} bytes"
-                    result.reject(Rejected(f"post {record.id}", reason, record.text[:100]))
+                    result.reject(reject(f"post {record.id}", reason, record.text))
             elif isinstance(record, Deletion):
                 yield None, record.key, 0, to_message(record)
             elif isinstance(record, Rejected):

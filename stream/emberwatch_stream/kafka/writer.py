@@ -35,7 +35,7 @@ class Writer:
             for part in parts:
                 read = read_messages(part.values, part.place)
                 times.append([record.time for record in read if type(record) is Post])
-                records += read
+                records += read + part.refused
             batch = self._pipeline.prepare(records)
             self._resize(sum(len(part.values) for part in parts), time.monotonic() - started)
 

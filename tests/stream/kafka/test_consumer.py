@@ -107,6 +107,24 @@ def test_compressed_topics_are_read(kafka, sqlite, codec):
     assert catch_up(kafka.options(topic), sqlite) == Tally(matched=100, unmatched=900)
 
 
+@pytest.mark.parametrize("codec", ["gzip", "snappy", "lz4", "zstd"])
+def test_a_batch_that_unpacks_past_the_limit_is_set_aside_and_one_within_it_is_read(
+    kafka, sqlite, codec, caplog
+):
+    topic = kafka.new_topic(configs={"compression.type": codec, "max.message.bytes": "50000000"})
+    one_batch = {"batch_size": 50_000_000, "max_request_size": 50_000_000, "linger_ms": 60_000}
+    one_batch |= {"compression_type": "gzip", "delivery_timeout_ms": 120_000}
+    for count, first in ((40, 0), (30, 40)):
+        padded = [value + b" " * 1_000_000 for value in messages(count, first)]
+        kafka.send(topic, padded, **one_batch)
+    assert catch_up(kafka.options(topic), sqlite) == Tally(matched=3, unmatched=27, rejected=1)
+    with sqlite.read() as connection:
+        reject = connection.execute(select(schema.rejects)).one()
+    assert reject.place == f"{topic} partition 0 offsets 0 to 39"
+    assert "the batch of 40 unpacks to over 32 MiB" in reject.reason
+    assert reject.place in caplog.text
+
+
 def test_aborted_transactions_are_not_counted_and_markers_hold_nothing_up(kafka, sqlite):
     topic = kafka.new_topic()
     with kafka.producer(transactional_id=topic) as producer:
