@@ -12,6 +12,8 @@ Severity = Literal["warning", "high", "critical"]
 Event = Literal["opened", "escalated", "widened", "resolved"]
 Voices = Literal["crowd", "few_accounts", "one_account", "one_text", "unknown"]
 SEVERITIES: tuple[Severity, ...] = ("warning", "high", "critical")
+_REGION_POSTS = 20
+"""So many posts make a flare-up a region's own, however many more there are elsewhere."""
 
 
 class Case(msgspec.Struct, kw_only=True):
@@ -29,6 +31,12 @@ class Case(msgspec.Struct, kw_only=True):
     texts: int = 0
     voices: Voices = "unknown"
     calls_to_violence: int = 0
+
+    @property
+    def main_regions(self) -> set[str]:
+        """Where the flare-up is, less the regions from which only a stray post came."""
+        enough = min(sum(self.regions.values()) / 10, _REGION_POSTS)
+        return {region for region, posts in self.regions.items() if posts >= enough}
 
 
 class Alert(msgspec.Struct, kw_only=True):

@@ -12,11 +12,12 @@ from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from emberwatch_models.lexicon import Lexicon
+from emberwatch_stream import erasure
 from emberwatch_stream.analysis import paging, silence
 from emberwatch_stream.analysis.rules import Rules
 from emberwatch_stream.analysis.spike_watch import SpikeWatch
 from emberwatch_stream.analysis.topic_watch import TopicWatch
-from emberwatch_stream.store import checkpoints, erasure, ledger, partitions, topics
+from emberwatch_stream.store import checkpoints, ledger, partitions, topics
 from emberwatch_stream.store.database import Database
 from emberwatch_stream.store.lease import Lease, LeaseLostError
 from emberwatch_stream.store.topics import SLICE
@@ -118,8 +119,8 @@ class Analyst:
     def expire_texts(self) -> bool:
         with self.database.write() as connection:
             removed = erasure.expire(connection, int(self._clock() - self._rules.retention))
-        if removed:
-            self.database.scrub()
+        # Sources' deletions leave texts in the log too, and workers cannot stop to empty it.
+        self.database.scrub()
         return removed
 
     def catch_up(self, closed: int, progress: Callable[[int], object] = lambda _: None) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
+from emberwatch_stream import erasure
 from emberwatch_stream.batch import Batch, prepare
 from emberwatch_stream.judge import Judge
 from emberwatch_stream.posts import Post, Record
@@ -56,6 +57,7 @@ class Pipeline:
         posts.replace(connection, old, new)
         bulk.insert(connection, schema.deletions, [(key, expires_from) for key in batch.deletions])
         ledger.set_aside(connection, batch.rejected, now)
+        erasure.follow_deletions(connection, revisions.deleted)
 
         counted = int(fresh.sum())
         matched = sum(1 for index, (_, verdict) in batch.kept.items() if verdict and fresh[index])
@@ -68,7 +70,7 @@ class Pipeline:
             updated=len(revisions.updated),
             deleted=len(revisions.deleted),
         )
-        changed = np.array([*revisions.updated, *revisions.deleted], dtype=np.int64)
+        changed = np.array([*revisions.updated, *(p.time for p in revisions.deleted)], np.int64)
         late = np.concatenate((batch.minutes[fresh], changed)) < (book.analysed_until or 0)
         totals = Tally.of(book)
         totals += tally

@@ -35,7 +35,7 @@ class Revisions:
         self.last_post = last_post
         self.updated: list[int] = []
         """The times of posts, counted before this batch, that it has changed."""
-        self.deleted: list[int] = []
+        self.deleted: list[StoredPost] = []
 
         kept = [post.key for post, _ in batch.kept.values()]
         keys = {*kept, *batch.deletions, *batch.keys[~fresh].tolist()}
@@ -59,7 +59,7 @@ class Revisions:
         """The stored posts to take out, and the posts to put in."""
         latest = self._latest_copies()
         gone = [post for post in self._stored.values() if post.key in self._gone]
-        self.deleted = [post.time for post in gone if post.mentions]
+        self.deleted = [post for post in gone if post.mentions]
         reworded = [
             stored.id
             for identity, (_, post, _) in latest.items()

@@ -4,8 +4,8 @@ import pytest
 from msgspec.structs import replace
 from sqlalchemy import select
 
-from emberwatch_stream import ingest
-from emberwatch_stream.store import erasure, schema, topics
+from emberwatch_stream import erasure, ingest
+from emberwatch_stream.store import schema, topics
 from emberwatch_stream.store.database import Database
 from emberwatch_stream.store.lease import LeaseLostError
 from tests.rigs.world import DAY, HOUR, MINUTE, START, World, burst, everyday, post

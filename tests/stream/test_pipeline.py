@@ -4,8 +4,9 @@ from collections import Counter
 import pytest
 from msgspec.structs import replace
 
+from emberwatch_stream import erasure
 from emberwatch_stream.posts import Deletion, Rejected, Skipped
-from emberwatch_stream.store import erasure, ledger, schema, seen
+from emberwatch_stream.store import ledger, schema, seen
 from emberwatch_stream.store.counts import ROLLUPS
 from emberwatch_stream.store.database import Database
 from tests.rigs.world import DAY, START, World, post

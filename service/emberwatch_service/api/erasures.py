@@ -1,6 +1,7 @@
 """Erasing texts on request. The counts stay."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from fastapi import APIRouter, HTTPException
 from pydantic import Field
@@ -12,8 +13,10 @@ from emberwatch_service.api.access import Actor
 from emberwatch_service.api.context import Context, Service
 from emberwatch_service.api.pages import Reply
 from emberwatch_service.api.params import Given, Id, Name, PathId
+from emberwatch_stream import erasure
+from emberwatch_stream.erasure import rejects
 from emberwatch_stream.pipeline import author_hash
-from emberwatch_stream.store import actions, erasure, ledger, schema
+from emberwatch_stream.store import actions, ledger, schema
 
 router = APIRouter(tags=["moderation"])
 
@@ -34,12 +37,20 @@ class Erased(Reply):
     """Posts that were not erased before."""
 
 
+class _Target(NamedTuple):
+    logged: str
+    """What the log of actions says, which must not tell who or what it was."""
+    which: ColumnElement[bool]
+    names: Sequence[str] = ()
+    """As rejected records may spell it."""
+
+
 @router.delete("/posts/{post}", response_model=Erased)
 def erase_post(context: Service, actor: Actor, post: PathId) -> Any:
     """Erase a post's text, link, original id and author, for good."""
     with context.database.read() as connection:
         posts.stored(connection, post)
-    return _erase(context, actor, f"post:{post}", _column.id == post)
+    return _erase(context, actor, _Target(f"post:{post}", _column.id == post))
 
 
 @router.post("/erasures", response_model=Erased)
@@ -49,9 +60,13 @@ def erase_posts(context: Service, actor: Actor, request: Request) -> Any:
     if len(named) != 1:
         raise UserError("send exactly one of `original_id`, `author` and `author_of`")
     with context.database.read() as connection:
-        which = _which(connection, request)
-    target = "post" if request.original_id else "author"
-    return _erase(context, actor, target, which, request.author)
+        if request.original_id:
+            target = _own_id(connection, request.original_id, request.source)
+        else:
+            target = _author(connection, request)
+    if request.source is not None:
+        target = target._replace(which=target.which & (_column.source == request.source))
+    return _erase(context, actor, target)
 
 
 @router.delete("/rejects/{reject}", response_model=Erased)
@@ -65,30 +80,31 @@ def erase_reject(context: Service, actor: Actor, reject: PathId) -> Any:
     return {"erased": 1}
 
 
-def _which(connection: Connection, request: Request) -> ColumnElement[bool]:
-    if request.original_id:
-        which = _column.origin_id == request.original_id
-    elif request.author:
-        which = _column.author == author_hash(ledger.read(connection).author_key, request.author)
-    elif (author := posts.stored(connection, request.author_of or 0).author) is not None:
-        which = _column.author == author
-    else:
+def _own_id(connection: Connection, original_id: str, source: str | None) -> _Target:
+    which = _column.origin_id == original_id
+    sources = connection.scalars(select(_column.source).where(which).distinct().limit(5)).all()
+    if source is None and len(sources) > 1:
+        listed = ", ".join(map(repr, sources))
+        raise HTTPException(409, f"more than one source has that id ({listed}): add `source`")
+    return _Target("post", which, [original_id])
+
+
+def _author(connection: Connection, request: Request) -> _Target:
+    key = ledger.read(connection).author_key
+    if request.author:
+        return _Target(
+            "author", _column.author == author_hash(key, request.author), [request.author]
+        )
+    author = posts.stored(connection, request.author_of or 0).author
+    if author is None:
         raise HTTPException(409, "that post's author was not given, or is no longer kept")
-    if request.source is not None:
-        return which & (_column.source == request.source)
-    if request.original_id:
-        sources = connection.scalars(select(_column.source).where(which).distinct().limit(5)).all()
-        if len(sources) > 1:
-            listed = ", ".join(map(repr, sources))
-            raise HTTPException(409, f"more than one source has that id ({listed}): add `source`")
-    return which
+    names = [name for name in rejects.quoted(connection) if author_hash(key, name) == author]
+    return _Target("author", _column.author == author, names)
 
 
-def _erase(
-    context: Context, actor: str, target: str, which: ColumnElement[bool], author: str | None = None
-) -> Any:
+def _erase(context: Context, actor: str, target: _Target) -> Any:
     with context.database.write() as connection:
-        erased = erasure.erase(connection, which, author)
-        actions.record(connection, context.clock(), actor, "erase", target, posts=erased)
+        erased = erasure.erase(connection, target.which, target.names)
+        actions.record(connection, context.clock(), actor, "erase", target.logged, posts=erased)
     context.database.scrub()
     return {"erased": erased}

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Sequence
+from functools import cache
 from typing import Any, TypeVar
 
 from sqlalchemy import Connection, select
@@ -51,7 +52,7 @@ def make(
         regions=dict(commonest(post.region for post in found if post.region)[:_PLACES]),
         sources=dict(commonest(post.source for post in found if post.source)[:_PLACES]),
         words=[word for word in telling if word not in slurs][:_WORDS],
-        evidence=_evidence(alert, readable, bags, groups),
+        evidence=evidence(alert, found, groups),
         posts=len(found),
         authors=len(authors),
         texts=len(texts),
@@ -115,13 +116,10 @@ def _telling_words(
     return sorted(shared, key=lambda word: (-weight(word), word))
 
 
-def _evidence(
-    alert: Alert,
-    readable: Sequence[StoredPost],
-    bags: dict[int, frozenset[str]],
-    groups: Collection[str],
-) -> list[int]:
+def evidence(alert: Alert, found: Sequence[StoredPost], groups: Collection[str]) -> list[int]:
     """The surest posts, from different people and in different words as far as there are any."""
+    readable = {post.id: post for post in found if post.text is not None}
+    bag = cache(lambda post_id: _bag(readable[post_id]))
 
     def strength(post: StoredPost) -> float:
         aimed = _aimed(post, groups)
@@ -130,10 +128,10 @@ def _evidence(
         return 2 * conflict + hostile / 2 if alert.kind == "conflict" else hostile
 
     def repeats(post: StoredPost, other: StoredPost) -> bool:
-        ours, theirs = bags[post.id], bags[other.id]
+        ours, theirs = bag(post.id), bag(other.id)
         return post.text == other.text or len(ours & theirs) > _SAME_TEXT * len(ours | theirs)
 
-    ranked = sorted(readable, key=strength, reverse=True)
+    ranked = sorted(readable.values(), key=strength, reverse=True)
     chosen: list[StoredPost] = []
     for new_author, new_text in ((True, True), (False, True), (False, False)):
         for post in ranked:

@@ -47,6 +47,8 @@ class Episodes:
                 alert = episode.alert
                 parents = self._families.lexicon.ancestors(str(alert.group_id))
                 updates.append(Update(alert, _event(before, alert), now, parents, posted))
+                # Erasure cannot reach the checkpoint, and each review finds these anew.
+                episode.alert = replace(alert, case=replace(alert.case, words=[], evidence=[]))
         return updates + self._outlived(connection, until)
 
     def _precedence(self, change: Change) -> tuple[object, ...]:
@@ -175,5 +177,5 @@ def _event(before: dict[str, Alert], alert: Alert) -> Event | None:
         return "resolved"
     if alert.severity != earlier.severity:
         return "escalated"
-    new_regions = alert.case.regions.keys() - earlier.case.regions.keys()
+    new_regions = alert.case.main_regions - earlier.case.main_regions
     return "widened" if new_regions or alert.case.groups != earlier.case.groups else None

@@ -43,9 +43,9 @@ def publish(
 
 
 def withdraw(connection: Connection, version: int) -> bool:
-    """The row stays, since stored verdicts name its version."""
+    """What it learned goes. The row stays, since stored verdicts name its version."""
     ours = update(adjusters).filter_by(version=version)
-    return bool(connection.execute(ours.values(classifier=_WITHDRAWN)).rowcount)
+    return bool(connection.execute(ours.values(classifier=_WITHDRAWN, state=b"")).rowcount)
 
 
 def published(connection: Connection) -> Sequence[Row[Any]]:

@@ -30,7 +30,7 @@ class Subscription(msgspec.Struct, frozen=True, kw_only=True):
         return (
             SEVERITIES.index(alert.severity) >= SEVERITIES.index(self.min_severity)
             and (not self.groups or bool({alert.group_id, *alert.case.groups} & set(self.groups)))
-            and (not self.regions or bool(alert.case.regions.keys() & set(self.regions)))
+            and (not self.regions or bool(alert.case.main_regions & set(self.regions)))
         )
 
 

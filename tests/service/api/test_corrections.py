@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from emberwatch_service.cli import run
 from emberwatch_stream.store import schema
-from tests.rigs.api import flare_up
+from tests.rigs.api import flare_up, holding
 from tests.rigs.world import START, ScriptedClassifier, post
 
 
@@ -95,13 +95,16 @@ def test_a_slur_that_moderators_keep_correcting_is_learned_for_this_classifier(l
     local.world.store(post("грузины шмыги", START + 1))
     newest = local.items("posts", group="georgians")[0]
     assert (newest["mentions"][0]["attitude"], newest["judged_by"][-2:]) == ("hostile", "/1")
-    assert "шмыги".encode() not in local.world.rows(schema.adjusters, "state")[0][0]
+    for row in local.items("posts", q="шмыги"):
+        local.ok("DELETE", f"posts/{row['id']}")
+    assert holding(local.world.database, "шмыг") == set()
 
     with monkeypatch.context() as patch:
         patch.setattr(ScriptedClassifier, "version", "retrained")
         assert attitude("армяне шмыги") == "neutral"
     assert not local.ok("DELETE", "adjusters/1")["items"][0]["in_use"]
     assert attitude("армяне шмыги") == "neutral"
+    assert local.world.rows(schema.adjusters, "state") == [(b"",)]
 
 
 def test_scoring_does_not_import_river():

@@ -1,55 +1,147 @@
 import json
-from pathlib import Path
 
-from sqlalchemy import select
+import pytest
 
+from emberwatch_stream.posts import Deletion
 from emberwatch_stream.store import schema
-from tests.rigs.api import FLARE_UP, flare_up
-from tests.rigs.world import START, burst, post
+from emberwatch_stream.store.database import Database
+from tests.rigs.api import FLARE_UP, flare_up, holding
+from tests.rigs.world import DAY, HOUR, START, World, burst, everyday, post
 
-WORD = "зюзябрик"
-
-
-def holding(database, text):
-    """The tables, or for SQLite the files too, whose bytes hold this text."""
-    found = []
-    with database.read() as connection:
-        for table in schema.metadata.tables.values():
-            cells = [cell for row in connection.execute(select(table)) for cell in row]
-            if any(text.encode() in c if isinstance(c, bytes) else text in str(c) for c in cells):
-                found.append(table.name)
-    if database.is_sqlite:
-        files = Path(database.name).parent.glob("emberwatch.db*")
-        found += [file.name for file in files if text.encode() in file.read_bytes()]
-    return set(found)
+WORD, LONE_WORD = "зюзябрик", "квазимордик"
+"""One author uses the first in many posts, and the second in one."""
+AUTHOR, OWN_ID, LINK = "loud-account", "its-own-id", "https://example.org/t/secret"
 
 
-def test_an_authors_words_leave_every_table_and_every_byte(api):
-    fields = {"author": "loud", "source": "market", "url": "https://example.org/loud/1"}
-    extra = burst(f"[violent] [hostile] {WORD} Таджики опять", FLARE_UP + 1, size=30, **fields)
-    extra[-1].id = "its-own-id"
-    flare_up(api.world, *extra)
-    api.post("posts", json={"id": "broken", "text": extra[0].text, "time": "never"})
-    database = api.world.database
-    before = api.items("trends", group="tajiks")
-    shown = {"posts", "rejects", "alerts", "outbox", "topics", "topic_slices", "checkpoints"}
-    assert holding(database, WORD) >= shown
+def replies(api):
+    """All that the API will tell of the alerts, topics and posts that it lists, as one text."""
+    known = {
+        "group": ["tajiks"],
+        "alert": [alert["id"] for alert in api.items("alerts")],
+        "topic": [topic["topic"] for topic in api.items("topics")],
+        "post": [row["id"] for row in api.items("posts", source="market", limit=200)][:3],
+    }
+    pages = [api.get("posts?format=csv").text, *api.pages("reviews", decision="confirmed")]
+    for path, methods in api.app.openapi()["paths"].items():
+        if "get" in methods and path.startswith("/api"):
+            name = path.partition("{")[2].partition("}")[0]
+            for url in [path.format(**{name: value}) for value in known[name]] if name else [path]:
+                pages.append(api.read(url))
+                while pages[-1].get("next"):
+                    pages.append(api.read(url, cursor=pages[-1]["next"]))
+    return str(pages)
 
-    assert api.ok("POST", "erasures", {"author": "loud"}) == {"erased": 30}
-    assert not holding(database, WORD) & shown - {"checkpoints"}
-    # The tracker's vocabulary is cleared by the analyst's next pass.
-    api.world.analyse(api.world.now)
-    for trace in (WORD, "loud", extra[-1].id):
-        assert holding(database, trace) == set()
 
-    alert = api.read(f"alerts/{api.items('alerts')[0]['id']}")
-    assert "драка" in alert["words"]
-    assert "драка" in alert["topic_words"]
-    assert len(alert["quotes"]) < 5
+def plant(api):
+    """One author's posts, which reach every place that a text can, under an alert still open."""
+    fields = {"author": AUTHOR, "source": "market", "url": LINK}
+    texts = burst(f"{WORD} [violent] Таджики опять", FLARE_UP + 1, size=30)
+    planted = [post(p.text, p.time, f"{OWN_ID}-{n}", **fields) for n, p in enumerate(texts)]
+    planted[0].text = f"{LONE_WORD} {planted[0].text}"
+    flare_up(api.world, *planted, until=FLARE_UP + HOUR + 60)
+    ours = [row["id"] for row in api.items("posts", q=WORD, limit=200)]
+    api.ok("PUT", f"reviews/{ours[0]}/tajiks", {"decision": "confirmed"})
+    api.ok("PUT", f"posts/{ours[1]}/corrections/tajiks", {"conflict": True})
+    text, raw = planted[0].text, {"author": AUTHOR, "id": planted[0].id, "url": LINK}
+    api.post("posts", json=[{"text": text, "time": "never"}, {"text": "slipped", "time": text}])
+    api.post("posts", content=json.dumps(raw)[:-1])
+    return planted, ours
+
+
+def by_post(api, planted, ours):
+    for number in sorted(ours):
+        assert api.ok("DELETE", f"posts/{number}") == {"erased": 1}
+
+
+def by_author(api, planted, ours):
+    assert api.ok("POST", "erasures", {"author": AUTHOR}) == {"erased": len(planted)}
+
+
+def by_source(api, planted, ours):
+    assert api.world.store(*(Deletion(found.key) for found in planted)).deleted == len(planted)
+
+
+@pytest.mark.parametrize("erase", [by_post, by_author, by_source])
+def test_an_erased_text_leaves_every_table_reply_and_byte(api, erase):
+    world, traces = api.world, (WORD, LONE_WORD, AUTHOR, OWN_ID, LINK)
+    planted, ours = plant(api)
+    [before] = world.alerts()
+    reached = {"posts", "rejects", "alerts", "outbox", "topics", "topic_slices", "checkpoints"}
+    assert holding(world.database, WORD) >= reached
+    assert (before.resolved_at, bool(set(before.case.evidence) & set(ours))) == (None, True)
+    told = replies(api)
+    assert all(trace in told for trace in traces)
+
+    erase(api, planted, ours)
+    told = replies(api)
+    assert [trace for trace in traces if trace in told] == []
+    # The analyst's next pass clears the tracker's vocabulary, and the log after a deletion.
+    world.analyse(world.now)
+    if erase is by_source:
+        world.analyst.expire_texts()
+    assert {trace: holding(world.database, trace) for trace in traces} == dict.fromkeys(
+        traces, set()
+    )
+
+    alert = api.read(f"alerts/{before.id}")
+    assert "драка" in set(alert["words"]) & set(alert["topic_words"])
+    assert len(alert["quotes"]) == len(alert["evidence"]) == 5
+    for (snapshot,) in world.rows(schema.outbox, "snapshot"):
+        assert len(set(snapshot["case"]["evidence"]) - set(ours)) == 5
     assert api.items("reviews") == []
-    assert api.items("trends", group="tajiks") == before
-    api.world.store(*extra)
-    assert holding(database, WORD) == set()
+    assert api.items("trends", group="tajiks")[-1]["hostile"] == (40 if erase is by_source else 70)
+    world.store(*planted)
+    assert holding(world.database, WORD) == set()
+
+
+def test_an_expired_text_leaves_only_the_words_that_posts_shared(api):
+    world, traces = api.world, (LONE_WORD, AUTHOR, OWN_ID, LINK, "[violent]")
+    plant(api)
+    assert holding(world.database, LONE_WORD) >= {"posts", "rejects", "checkpoints"}
+    before = api.items("trends"), world.alerts(), world.rows(schema.topic_slices)
+    closed, world.now = world.now, world.now + 91 * DAY
+    assert world.analyst.expire_texts()
+    world.analyse(closed)
+    told = replies(api)
+    assert [trace for trace in traces if trace in told] == []
+    assert {trace: holding(world.database, trace) for trace in traces} == dict.fromkeys(
+        traces, set()
+    )
+    assert (api.items("trends"), world.alerts(), world.rows(schema.topic_slices)) == before
+
+
+def test_a_word_leaves_every_hour_when_its_posts_are_erased_one_by_one(local):
+    hours = [START + n * HOUR for n in range(3)]
+    texts = ["Таджики опять", f"Таджики опять {WORD}"]
+    posts = [one for time in hours for text in texts for one in burst(text, time, size=10)]
+    local.world.live(posts, START + 4 * HOUR)
+    assert all(WORD in dict(words) for (words,) in local.world.rows(schema.topic_slices, "words"))
+    for row in reversed(local.items("posts", q=WORD)):
+        local.ok("DELETE", f"posts/{row['id']}")
+    assert not holding(local.world.database, WORD) & {"topics", "topic_slices"}
+
+
+def test_a_deletion_that_comes_before_analysis_changes_no_topic(local, tmp_path):
+    other = World(Database.open(str(tmp_path / "other.db")))
+    calm = everyday(START, START + 2 * DAY)
+    late = post("Татары открыли кафе вчера", START + DAY + 60)
+    for world, records in ((local.world, []), (other, [late])):
+        world.live([one for one in calm if one.time < START + DAY], START + DAY)
+        world.store(*records)
+        world.store(Deletion(late.key))
+        world.live([one for one in calm if one.time >= START + DAY], START + 2 * DAY)
+    words = [world.rows(schema.topic_slices, "time", "words") for world in (local.world, other)]
+    other.database.close()
+    assert words[0] == words[1] != []
+
+
+def test_an_author_known_only_by_a_post_leaves_the_rejected_records(local):
+    local.world.store(post("татары", author="Иван"))
+    for name in ("Иван", "Пётр"):
+        local.post("posts", content=json.dumps({"author": name, "text": "Добрый день"})[:-1])
+    local.ok("POST", "erasures", {"author_of": 1})
+    cleared, kept = sorted(reject["excerpt"] for reject in local.items("rejects"))
+    assert (cleared, json.dumps("Пётр") in kept) == ("", True)
 
 
 def test_a_post_is_erased_by_either_id_and_still_counts(api):
@@ -72,7 +164,7 @@ def test_an_erasure_must_name_exactly_one_thing(local):
 
 
 def test_a_copy_cut_short_in_escaped_json_is_erased_and_other_rejects_stay(local):
-    text = "Татары собрались на площади вечером"
+    text = "Татары 😀 собрались на площади вечером"
     local.post("posts", content=json.dumps({"id": "1", "text": text, "time": START})[:-9])
     local.post("posts", json={"id": "2", "text": "Татары пришли домой", "time": "never"})
     local.world.store(post(text))

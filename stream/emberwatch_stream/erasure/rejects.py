@@ -1,0 +1,77 @@
+"""Copies of erased posts among the rejected records.
+
+An excerpt is the start of a text, or of a raw record, which may stop within the text. A reason
+may quote a value, which is the text when a row's columns have slipped.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Collection, Iterator, Sequence
+from itertools import accumulate
+
+from sqlalchemy import Connection, select, update
+
+from emberwatch_stream.store import bulk
+from emberwatch_stream.store.posts import StoredPost
+from emberwatch_stream.store.schema import rejects
+
+_TELLING = 24
+"""A text is known by this many of its first characters."""
+_SHORTEST = 6
+"""Fewer characters than this may be in any record by chance."""
+_END = "\0"
+_CLEARED = {"excerpt": "", "reason": "(erased)"}
+_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\([^u\0])|\\(?:u[0-9a-fA-F]*)?(?=\0)")
+
+
+def clear(connection: Connection, gone: Sequence[StoredPost], names: Collection[str] = ()) -> None:
+    """Blank what holds the opening, id or link of any of these posts, or any of `names`."""
+    openings = {post.text[:_TELLING] for post in gone if post.text}
+    labels = {*names, *(label for post in gone for label in (post.origin_id, post.url) if label)}
+    whole = {label if len(label) >= _SHORTEST else f'"{label}"' for label in labels}
+    whole |= {opening for opening in openings if len(opening) < _TELLING}
+    for column, cleared in _CLEARED.items():
+        # Most reasons are alike, so each value is read once.
+        values = connection.scalars(select(rejects.c[column]).distinct()).all()
+        if copies := {values[place] for place in _holding(values, openings, whole)}:
+            ours = bulk.among(connection, rejects.c[column], copies)
+            connection.execute(update(rejects).where(ours).values({column: cleared}))
+
+
+def quoted(connection: Connection) -> set[str]:
+    """Every string in the excerpts of raw records, any of which may be an author's name."""
+    raw = connection.scalars(select(rejects.c.excerpt).where(rejects.c.excerpt.contains('"')))
+    return {part for excerpt in raw for part in _unescaped(excerpt).split('"')}
+
+
+def _holding(values: Sequence[str], openings: set[str], whole: set[str]) -> Iterator[int]:
+    """The places of the values that hold an opening, whole or cut off, or any of `whole`."""
+    written = _END.join([*values, ""])
+    starts = {opening[:size] for opening in openings for size in range(_SHORTEST, _TELLING + 1)}
+    for text in {written, _unescaped(written)}:
+        found = [at for part in whole for at in _places(text, part)]
+        for head in {opening[:_SHORTEST] for opening in openings}:
+            places = _places(text, head)
+            found += [at for at in places if text[at : at + _TELLING].split(_END)[0] in starts]
+        if found:
+            ends = list(accumulate(len(value) + 1 for value in text.split(_END)))
+            yield from (bisect_right(ends, at) for at in found)
+
+
+def _places(text: str, part: str) -> Iterator[int]:
+    at = -1
+    while (at := text.find(part, at + 1)) >= 0:
+        yield at
+
+
+def _unescaped(text: str) -> str:
+    """The start of some JSON is not JSON, so no parser will read it."""
+
+    def character(escape: re.Match[str]) -> str:
+        if escape[1]:
+            return chr(int(escape[1], 16)).replace(_END, "")
+        return {"n": "\n", "r": "\r", "t": "\t"}.get(escape[2], escape[2] or "")
+
+    # JSON writes an emoji as two surrogates, which UTF-16 joins again.
+    halves = _ESCAPE.sub(character, text)
+    return halves.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
