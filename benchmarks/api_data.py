@@ -1,21 +1,28 @@
-"""Fill a database with a made-up year: python -m benchmarks.api_data DB
+"""A database with a made-up year, for `benchmarks.api`.
 
 Five days are drawn at random and written straight to the tables, with counts that agree with the
 posts. SQL then repeats them through the year. A run that is cut short goes on where it stopped.
 """
 
+import math
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from dataclasses import asdict
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
-from sqlalchemy import Connection, Table, func, inspect, select, text
+import psycopg
+from psycopg.errors import DuplicateDatabase
+from sqlalchemy import Connection, Table, func, inspect, make_url, select, text
 
+from emberwatch_models.feedback import Adjuster, Trial
 from emberwatch_models.lexicon import Lexicon
 from emberwatch_stream.alerts import Alert, Case
-from emberwatch_stream.store import alerts, bulk, ledger, schema, topics
+from emberwatch_stream.store import actions, adjusters, alerts, bulk, ledger, outbox, schema, topics
 from emberwatch_stream.store.counts import DAY, HOUR, MINUTE, ROLLUPS
 from emberwatch_stream.store.database import Database
 
@@ -23,6 +30,8 @@ START = 1_735_689_600  # 1 January 2025
 DAYS = 365
 END = START + DAYS * DAY
 MENTIONS = 5_000_000
+"""At a scale of 1. Posts, alerts, rejects and authors all grow with the scale."""
+_AUTHORS = 100_000
 LASTING = 10
 """Topics that live all year, and take half of the posts. Twenty more begin every five days."""
 _STEP = 5 * DAY
@@ -58,7 +67,8 @@ def write(connection: Connection, table: Table, **columns: Any) -> None:
 
 
 class Days:
-    def __init__(self, lexicon: Lexicon) -> None:
+    def __init__(self, lexicon: Lexicon, scale: float) -> None:
+        self.scale = scale
         self.names = np.array([*sorted(lexicon.groups), schema.EVERYONE], dtype=object)
         place = {name: index for index, name in enumerate(self.names)}
         self.ranked = np.random.default_rng(0).permutation(len(lexicon.groups))
@@ -68,7 +78,7 @@ class Days:
 
     def add(self, connection: Connection, start: int) -> None:
         chance = np.random.default_rng(1)
-        wanted = -(-MENTIONS * _STEP // (DAYS * DAY))
+        wanted = math.ceil(self.scale * MENTIONS * _STEP / (DAYS * DAY))
         drawn = iter(self.ranked[zipf(chance, len(self.ranked), 2 * wanted)].tolist())
         rows: list[tuple[int, int, bool]] = []
         size = 0
@@ -86,12 +96,13 @@ class Days:
         ids = 1 + np.arange(size)
         words = np.array(_WORDS, dtype=object)[zipf(chance, len(_WORDS), size * 24)]
         texts = [f"Татары {' '.join(line)}" for line in words.reshape(size, -1).tolist()]
+        authors = chance.integers(math.ceil(self.scale * _AUTHORS), size=size)
         write(
             connection,
             schema.posts,
             **{"id": ids, "key": chance.integers(2**62, size=size), "time": time, "edited": 0},
             **{"stored_at": time, "origin_id": ids.astype(str), "erased": False, "judged_by": ""},
-            **{"text": np.array(texts, dtype=object), "author": chance.integers(10**5, size=size)},
+            **{"text": np.array(texts, dtype=object), "author": authors},
             **{"conflict": conflict * 0.9, "topic": topic, "fit": mood},
             **{facet: values[source] for facet, values in FACETS.items()},
         )
@@ -109,16 +120,16 @@ class Days:
         amounts = np.array([np.ones(size), hostile, positive, conflict])
         self._count(connection, time, source, post, group, amounts)
         self._topics(connection, time, topic, ids, post, group, amounts[[0, 1, 3]])
-        for index in chance.integers(size - 5, size=25).tolist():
+        for index in chance.integers(size - 5, size=math.ceil(25 * self.scale)).tolist():
             at, target = int(time[index]), self.names[group[post == index][0]]
             case = Case(groups=[target], words=_WORDS[:8], evidence=ids[index:][:5].tolist())
             when = {"started_at": at, "fired_at": at + 300, "resolved_at": at + 3 * HOUR}
-            figures = {"observed": 40, "expected": 2.0, "case": case}
+            figures = {"observed": 40, "expected": 2.0, "paged": True, "case": case}
             alert = Alert(id=f"a{ids[index]}", kind="hostility", group_id=target, **when, **figures)
             alerts.save(connection, alert)
         rejected = [
             (int(i), start, "line 1", "no time", t[:80])
-            for i, t in zip(ids, texts[::-1][:100], strict=False)
+            for i, t in zip(ids, texts[::-1][: math.ceil(100 * self.scale)], strict=False)
         ]
         bulk.insert(connection, schema.rejects, rejected)
         ledger.write(connection, last_post=size)
@@ -180,14 +191,15 @@ class Days:
         )
 
 
-def repeat(connection: Connection, table: Table) -> None:
+def repeat(connection: Connection, table: Table, scale: float) -> None:
     """Copy a table's five days to each later five, with new ids."""
     size = ledger.read(connection).last_post
     times = ("time", "stored_at", "started_at", "fired_at", "resolved_at")
     moved = {name: f"{name} + n * {_STEP}" for name in times}
     moved |= {name: f"{name} + n * {size}" for name in ("id", "post", "key")}
     moved |= {"topic": f"topic + CASE WHEN topic > {LASTING} THEN n * 20 ELSE 0 END"}
-    moved |= {"origin_id": "origin_id || '-' || n", "author": "(author + n * 7919) % 100000"}
+    moved |= {"origin_id": "origin_id || '-' || n"}
+    moved |= {"author": f"(author + n * 7919) % {math.ceil(scale * _AUTHORS)}"}
     moved |= {"id": "id || '-' || n"} if table is schema.alerts else {}
     columns = ", ".join(moved.get(name, f'"{name}"') for name in table.c.keys())  # noqa: SIM118
     copies = ", ".join(f"({n})" for n in range(1, DAYS * DAY // _STEP))
@@ -220,12 +232,24 @@ def finish(connection: Connection) -> None:
     topics.summarise(connection, range(LASTING + 20 * DAYS * DAY // _STEP + 1))
     last = connection.scalar(select(func.max(schema.posts.c.id))) or 0
     ledger.write(connection, last_post=last, matched=last, unmatched=99 * last)
+    for alert in reversed(alerts.find(connection)):
+        alerts.announce(connection, alert, "opened", alert.fired_at)
+        actions.record(connection, alert.fired_at, actions.LOCAL, "acknowledge", alert.id)
+    outbox.register(connection, {"team": outbox.Subscription(receiver="")})
+    adjusters.publish(connection, "retired", Adjuster({}), asdict(Trial(0, 0)), END)
+    if connection.dialect.name == "postgresql":
+        # As autovacuum would have, over a year.
+        connection.commit()
+        connection.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql("VACUUM ANALYZE")
 
 
-def fill(database: Database) -> None:
+def fill(database: Database, scale: float) -> None:
     names = "posts mentions counts rollups topic_slices topic_groups reviews alerts rejects"
-    steps: list[Callable[[Connection], None]] = [lambda c: Days(Lexicon.load()).add(c, START)]
-    steps += [partial(repeat, table=schema.metadata.tables[name]) for name in names.split()]
+    tables = [schema.metadata.tables[name] for name in names.split()]
+    steps: list[Callable[[Connection], None]] = [
+        lambda connection: Days(Lexicon.load(), scale).add(connection, START)
+    ]
+    steps += [partial(repeat, table=table, scale=scale) for table in tables]
     steps.append(finish)
     with database.engine.connect() as connection:
         if database.is_sqlite:
@@ -239,11 +263,19 @@ def fill(database: Database) -> None:
             ledger.write(connection, batch=done + 1)
             connection.commit()
             print(f"step {done + 1} of {len(steps)}", file=sys.stderr)
-    if not database.is_sqlite:
-        # As autovacuum would have, over a year.
-        with database.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as tidy:
-            tidy.exec_driver_sql("VACUUM ANALYZE")
 
 
-if __name__ == "__main__":
-    fill(Database.open(sys.argv[1]))
+def year(place: str, scale: float) -> Database:
+    """The filled database of this scale, in a folder or on a PostgreSQL server."""
+    name = f"year_{scale:g}".replace(".", "_")
+    if "://" in place:
+        with psycopg.connect(place, autocommit=True) as server, suppress(DuplicateDatabase):
+            server.execute(f"CREATE DATABASE {name}")
+        location = make_url(place).set(database=name).render_as_string(hide_password=False)
+    else:
+        Path(place).mkdir(parents=True, exist_ok=True)
+        location = str(Path(place, f"{name}.db"))
+    with closing(Database.open(location)) as database:
+        fill(database, scale)
+    # Filling trades away durability, so the timed connections are new ones.
+    return Database.open(location)

@@ -1,4 +1,4 @@
-"""Taking erased posts out of alerts and their messages: their words, and their place as evidence."""
+"""Taking erased posts out of alerts and their messages: out of the words, and of the evidence."""
 
 from bisect import bisect_left
 from collections import defaultdict

@@ -13,7 +13,7 @@ _STEPS = ((0, 20), (20, 60), (80, 220))
 
 class Witnesses:
     def __init__(self, posts: Select[*tuple[Any, ...]], time: ColumnElement[int]) -> None:
-        """`posts` selects `text` and `time`. Building these queries costs more than running them."""
+        """`posts` selects `text` and `time`. Queries cost more to build than to run."""
         after = posts.where(time >= bindparam("around")).order_by(time)
         before = posts.where(time < bindparam("around")).order_by(time.desc())
         self._queries = [

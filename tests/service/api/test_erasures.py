@@ -79,9 +79,7 @@ def test_an_erased_text_leaves_every_table_reply_and_byte(api, erase):
     world.analyse(world.now)
     if erase is by_source:
         world.analyst.expire_texts()
-    assert {trace: holding(world.database, trace) for trace in traces} == dict.fromkeys(
-        traces, set()
-    )
+    assert {(trace, at) for trace in traces for at in holding(world.database, trace)} == set()
 
     alert = api.read(f"alerts/{before.id}")
     assert "драка" in set(alert["words"]) & set(alert["topic_words"])
@@ -104,9 +102,7 @@ def test_an_expired_text_leaves_only_the_words_that_posts_shared(api):
     world.analyse(closed)
     told = replies(api)
     assert [trace for trace in traces if trace in told] == []
-    assert {trace: holding(world.database, trace) for trace in traces} == dict.fromkeys(
-        traces, set()
-    )
+    assert {(trace, at) for trace in traces for at in holding(world.database, trace)} == set()
     assert (api.items("trends"), world.alerts(), world.rows(schema.topic_slices)) == before
 
 
