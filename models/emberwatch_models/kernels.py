@@ -34,7 +34,10 @@ def fast_kernel(function: Function) -> Function:
 
 
 def inner(function: Function) -> Function:
-    """Compiles a function that only kernels call, which takes less time."""
+    """Compiles a function that only kernels call, which takes less time.
+
+    Calling it from Python crashes the process: a test must call its `py_func`.
+    """
     # Left unset, `fastmath` would follow whichever caller happened to be compiled first.
     options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True, "fastmath": False}
     return cast(Function, njit(**options)(function))

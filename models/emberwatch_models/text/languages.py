@@ -45,15 +45,15 @@ def chinese_words(run: str) -> list[str]:
 
 
 def _russian_lemma(word: str) -> str:
-    best = _russian().parse(word)[0]
-    if best.tag.grammemes & _RUSSIAN_FUNCTION_WORDS:
+    found: str
+    _, tag, found, _, _ = _russian().parse(word)[0]
+    if tag.grammemes & _RUSSIAN_FUNCTION_WORDS:
         return ""
-    found = str(best.normal_form)
     # Outside its dictionary the analyser guesses, and differently for each case of a new name.
-    if not best.is_known:
+    if not _russian().word_is_known(word):
         if len(word) <= 4:
             found = word  # an abbreviation: БПЛА
-        elif best.tag.POS == "NOUN" and not word.endswith("ов"):
+        elif tag.POS == "NOUN" and not word.endswith("ов"):
             found = _NOUN_ENDING.sub("", word)
     return found.replace("ё", "е")
 
@@ -73,7 +73,7 @@ def _english_lemma(word: str) -> str:
 def _russian() -> Any:
     import pymorphy3
 
-    return pymorphy3.MorphAnalyzer()
+    return pymorphy3.MorphAnalyzer(result_type=None)
 
 
 @cache

@@ -16,7 +16,7 @@ _CACHED_CHUNKS = 200_000
 # Repeats are bounded, or anchored by a look-behind, so that a long chunk costs linear time.
 _NOISE = re.compile(
     r"""
-      (?:https?://|www\.)[^\s)\]>"%(han)s，。]*
+      (?:https?://|(?<![a-z])www\.)[^\s)\]>"%(han)s，。]*
     | (?<![a-z0-9.-])[a-z0-9.-]+\.(?:[a-z]{2,6}/[!-(*-~]*|(?:com|org|ru|cn)(?![a-z]))
     | (?<![a-z0-9._+-])[a-z0-9._+-]+@[a-z0-9-]+\.[a-z.]+
     | @[\w-]+(?:\.[a-z0-9]+)*
@@ -30,6 +30,8 @@ _NOISE = re.compile(
 _TAG = re.compile(r"(?:<|&lt;)/?[a-z]{1,10}(?: +[a-z-]+=[^<>]{1,300}?)? ?/?(?:>|&gt;)", re.I)
 _INVISIBLE = re.compile("[\u00ad\u0300-\u036f\u200b-\u200f\u2060\ufeff]")
 _TOKEN = re.compile(f"([{_HAN}]+)|([^\\W_{_HAN}]+)")
+# Most chunks are one ordinary word, perhaps with punctuation, and need no cleaning.
+_PLAIN = re.compile('["«(]*+(?!(?i:www))([a-zA-Zа-яА-ЯёЁ]++)[.,!?:;"»()…]*+')
 _HASHTAG_HUMP = re.compile("(?<=[a-zа-яё])(?=[A-ZА-ЯЁ][a-zа-яё])")
 
 
@@ -50,10 +52,10 @@ class _Chunks(dict[str, tuple[str, ...]]):
     """The words of each whitespace-free chunk. A hit runs no Python code at all."""
 
     def __missing__(self, chunk: str) -> tuple[str, ...]:
-        if chunk.isalpha() and max(chunk) < "\u0500":
-            found = _word(chunk.lower())
-        else:
-            found = tuple(_read(chunk))
+        if chunk.isdecimal():
+            return ()
+        plain = _PLAIN.fullmatch(chunk)
+        found = _word(plain[1].lower()) if plain else tuple(_read(chunk))
         # Links and Chinese sentences rarely come twice, and would push out the words that do.
         if len(chunk) <= 24 and len(found) <= 2 and "/" not in chunk:
             if len(self) >= _CACHED_CHUNKS:

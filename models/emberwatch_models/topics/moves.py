@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from emberwatch_models.kernels import fast_kernel, inner, kernel
+from emberwatch_models.kernels import inner, kernel
 from emberwatch_models.topics.arrays import Flags, Floats, Ints
 from emberwatch_models.topics.cells import NONE, Cells, Posts, Sizes, discounted, fallback
 
@@ -68,7 +68,7 @@ def place(posts: Posts, cells: Cells, sizes: Sizes, chosen: Ints, targets: Ints)
             _move(posts, cells, sizes, chosen[index], targets[index])
 
 
-@fast_kernel
+@kernel
 def sweep(
     posts: Posts,
     cells: Cells,
@@ -85,91 +85,18 @@ def sweep(
 ) -> None:
     """Draws a topic for each chosen post, given all the other posts. Writes them to `drawn`.
 
-    A post weighs only the topics that share a word with it, against a new topic whose score is
-    `novelty`. It must have `overlap` of its content in common with a topic's average post, or
-    unrelated posts would chain into one topic, a stray word at a time.
-
+    A post weighs the topics that it has `overlap` with against a new one, whose score is `novelty`.
     Without `commit` nothing else changes, so threads can share the counts. `work` (six zeroed
     rows) and `rivals` are scratch, as long as the topics and any post.
     """
-    offsets, words, emphasis, topic_of = posts
-    starts, ends, topics, counts, rarity, weight = cells
-    scores, scale, share, prior, common, mine = work[0], work[1], work[2], work[3], work[4], work[5]
+    scores, scale = work[0], work[1]
     vacant = 0
     for index in range(len(chosen)):
         post = chosen[index]
-        own = topic_of[post]
-        first, last = offsets[post], offsets[post + 1]
-
-        found = 0
-        length = own_held = content = own_common = 0.0
-        for token in range(first, last):
-            word = words[token]
-            say = weight[word] * emphasis[token]
-            length += say
-            rare = rarity[word]
-            telling = say * _log(rare)
-            content += telling
-            # Unsigned indices spare the check for negative ones.
-            for cell in range(np.uint64(starts[word]), np.uint64(ends[word])):
-                topic = np.uint32(topics[cell])
-                count = counts[cell] + 0.0
-                if topic == own:
-                    own_common += telling * (count - 1)
-                    own_held += discounted(count) - discounted(count - 1)
-                    mine[token - first] = discounted(count - 1) * rare
-                    continue
-                if scores[topic] == 0:
-                    rivals[found] = topic
-                    found += 1
-                    if scale[topic] == 0:
-                        scale[topic], share[topic] = fallback(sizes.words[topic], sizes.held[topic])
-                        prior[topic] = _prior(sizes.posts[topic])
-                common[topic] += telling * count
-                lift = 1 + discounted(count) * scale[topic] * rare
-                scores[topic] += say * _log(lift) + 1e-9
-        needed = overlap * content
-        if last - first > _LONG:
-            needed *= math.sqrt(_LONG / (last - first))
-        for rival in range(found):
-            topic = rivals[rival]
-            scores[topic] += length * share[topic] + prior[topic]
-            if common[topic] < needed * sizes.posts[topic]:
-                scores[topic] = 2 * NEVER
-            common[topic] = 0
-
-        # Its own topic is judged as if the post were not in it.
+        own = posts.topic[post]
         alone = own >= 0 and sizes.posts[own] < 1 + _GONE
-        if own >= 0 and not alone:
-            own_scale, own_share = fallback(
-                sizes.words[own] - (last - first), sizes.held[own] - own_held
-            )
-            score = 0.0
-            for token in range(first, last):
-                lift = 1 + mine[token - first] * own_scale
-                score += weight[words[token]] * emphasis[token] * _log(lift)
-            if score > 0 and own_common >= needed * (sizes.posts[own] - 1):
-                prior_own = _prior(sizes.posts[own] - 1)
-                scores[own] = score + length * own_share + prior_own
-                rivals[found] = own
-                found += 1
-
-        best = novelty
-        for rival in range(found):
-            if scores[rivals[rival]] > best:
-                best = scores[rivals[rival]]
-        total = math.exp((novelty - best) / temperature)
-        for rival in range(found):
-            gap = (scores[rivals[rival]] - best) / temperature
-            scores[rivals[rival]] = math.exp(gap) if gap > -8 else 0.0
-            total += scores[rivals[rival]]
-        left = dice[index] * total
-        target = NEW
-        for rival in range(found):
-            left -= scores[rivals[rival]]
-            scores[rivals[rival]] = 0
-            if left < 0 and target == NEW:
-                target = rivals[rival]
+        found = _score(posts, cells, sizes, post, alone, overlap, work, rivals)
+        target = _draw(scores, rivals, found, novelty, temperature, dice[index])
 
         if target == NEW and novelty <= NEVER:
             target = NONE
@@ -188,6 +115,107 @@ def sweep(
                     vacant = own
             if target >= 0:
                 scale[target] = 0
+
+
+@inner
+def _score(
+    posts: Posts,
+    cells: Cells,
+    sizes: Sizes,
+    post: int,
+    alone: bool,
+    overlap: float,
+    work: Floats,
+    rivals: Ints,
+) -> int:
+    """Lists the topics that a post may take in `rivals`, and returns how many there are.
+
+    It must have `overlap` of its content in common with a topic's average post, or unrelated posts
+    would chain into one topic, a stray word at a time.
+    """
+    offsets, words, emphasis, topic_of = posts
+    starts, ends, topics, counts, rarity, weight = cells
+    # `scale`, `share` and `prior` depend only on a topic's size. They hold until `scale` is zeroed.
+    scores, scale, share, prior, common, mine = work[0], work[1], work[2], work[3], work[4], work[5]
+    own, first, last = topic_of[post], offsets[post], offsets[post + 1]
+
+    length = content = 0.0
+    for token in range(first, last):
+        word = words[token]
+        say = weight[word] * emphasis[token]
+        telling = say * _log(rarity[word])
+        length += say
+        content += telling
+        # Unsigned indices spare the check for negative ones.
+        for cell in range(np.uint64(starts[word]), np.uint64(ends[word])):
+            common[np.uint32(topics[cell])] += telling * counts[cell]
+    needed = overlap * content
+    if last - first > _LONG:
+        needed *= math.sqrt(_LONG / (last - first))
+
+    # Few topics have that much in common, so the logarithms wait for this second pass.
+    found, own_held = 0, 0.0
+    for token in range(first, last):
+        word = words[token]
+        say, rare = weight[word] * emphasis[token], rarity[word]
+        for cell in range(np.uint64(starts[word]), np.uint64(ends[word])):
+            topic, count = np.uint32(topics[cell]), counts[cell] + 0.0
+            if topic == own:
+                own_held += discounted(count) - discounted(count - 1)
+                mine[token - first] = discounted(count - 1) * rare
+            elif common[topic] < needed * sizes.posts[topic]:
+                common[topic] = 0
+            else:
+                if scores[topic] == 0:
+                    rivals[found] = topic
+                    found += 1
+                if scale[topic] == 0:
+                    scale[topic], share[topic] = fallback(sizes.words[topic], sizes.held[topic])
+                    prior[topic] = _prior(sizes.posts[topic])
+                scores[topic] += say * _log(1 + discounted(count) * scale[topic] * rare) + 1e-9
+    for rival in range(found):
+        topic = rivals[rival]
+        scores[topic] += length * share[topic] + prior[topic]
+        common[topic] = 0
+    if own < 0:
+        return found
+
+    # Its own topic is judged as if the post were not in it.
+    own_common, common[own] = common[own] - content, 0.0
+    if alone or own_common < needed * (sizes.posts[own] - 1):
+        return found
+    own_scale, own_share = fallback(sizes.words[own] - (last - first), sizes.held[own] - own_held)
+    score = 0.0
+    for token in range(first, last):
+        score += weight[words[token]] * emphasis[token] * _log(1 + mine[token - first] * own_scale)
+    if score <= 0:
+        return found
+    scores[own] = score + length * own_share + _prior(sizes.posts[own] - 1)
+    rivals[found] = own
+    return found + 1
+
+
+@inner
+def _draw(
+    scores: Floats, rivals: Ints, found: int, novelty: float, temperature: float, dice: float
+) -> int:
+    """One of the rivals, or NEW, with odds that follow the scores. Leaves `scores` zeroed."""
+    best = novelty
+    for rival in range(found):
+        if scores[rivals[rival]] > best:
+            best = scores[rivals[rival]]
+    total = math.exp((novelty - best) / temperature)
+    for rival in range(found):
+        gap = (scores[rivals[rival]] - best) / temperature
+        scores[rivals[rival]] = math.exp(gap) if gap > -8 else 0.0
+        total += scores[rivals[rival]]
+    left, target = dice * total, NEW
+    for rival in range(found):
+        left -= scores[rivals[rival]]
+        scores[rivals[rival]] = 0
+        if left < 0 and target == NEW:
+            target = rivals[rival]
+    return target
 
 
 @kernel

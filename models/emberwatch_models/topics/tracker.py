@@ -126,11 +126,12 @@ class Tracker:
         """Forgets the words that only erased posts used.
 
         `erased` maps the `word_hash` of each word of those posts to how many of them used it.
+        0 is for expired posts, whose uses stay: their word goes only if no second post used it.
         """
         model, vocabulary = self._model, self._state.vocabulary
-        lost = np.array([erased.get(word_hash(word), 0) for word in vocabulary.words], np.float32)
-        vocabulary.uses = np.maximum(vocabulary.uses - lost, 0)
-        gone = (lost > 0) & (vocabulary.uses <= 0.5)
+        lost = np.array([erased.get(word_hash(word), -1) for word in vocabulary.words], np.float32)
+        vocabulary.uses = np.maximum(vocabulary.uses - np.maximum(lost, 0), 0)
+        gone = (lost > 0) & (vocabulary.uses <= 0.5) | (lost == 0) & (vocabulary.uses <= 1)
         vocabulary.uses[gone] = 0
         model.counts = model.counts[~gone[model.counts.words]]
         self._forget_words(0)

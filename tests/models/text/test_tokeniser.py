@@ -19,6 +19,7 @@ from emberwatch_models.text import tokeniser, words
         ("我们在新疆的学校学习", "新疆 学校 学习"),
         ("新疆iPhone12发布 в Москве", "新疆 iphone12 发布 москва"),
         ("#PrayForBoston #МостЧерезВолгу", "pray boston мост волга"),
+        ("«Мосты», (bridges)… Awww... WWW.", "мост bridge awww"),
         ("2024 15:30 100% 🔥 x", ""),
     ],
 )

@@ -163,6 +163,15 @@ def test_a_leading_word_goes_once_all_its_posts_are_erased(model):
     assert b"zarnitsa" not in tracker.dump()
 
 
+@every_model
+def test_expiry_takes_a_word_of_one_post_and_leaves_a_word_of_two(model):
+    tracker = Tracker(model, topics=2)
+    tracker.update([Document("a0 zarnitsa ogonyok"), Document("a1 ogonyok")])
+    tracker.redact({word_hash("zarnitsa"): 0, word_hash("ogonyok"): 0})
+    assert b"zarnitsa" not in tracker.dump()
+    assert b"ogonyok" in tracker.dump()
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [({"model": "lsi"}, "default, olda, obtm, btot"), ({"topics": 0}, "from 1 to 2000")],
