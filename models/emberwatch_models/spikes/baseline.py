@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from emberwatch_models.spikes.state import UNKNOWN_TOTAL, Record, Records, kernel
+from emberwatch_models.kernels import inner
+from emberwatch_models.spikes.state import UNKNOWN_TOTAL, Record, Records
 
 # Half a post of prior (Jeffreys), so that a series never seen before has a rate.
 PRIOR_POSTS = 0.5
@@ -18,14 +19,14 @@ RECENT_HOURS = 8.0
 DRIFT = 3e-5
 
 
-@kernel
+@inner
 def share(posts: float, history: float) -> float:
     if history <= 0:
         return PRIOR_POSTS / PRIOR_HISTORY
     return posts / history + PRIOR_POSTS / max(history, PRIOR_HISTORY)
 
 
-@kernel
+@inner
 def doubt(posts: float, ticks: int, stream: Record, common: Record) -> float:
     """The baseline's own relative variance: few posts, or an hour or a weekday not yet seen."""
     hours = ticks * common.tick_hours
@@ -36,12 +37,12 @@ def doubt(posts: float, ticks: int, stream: Record, common: Record) -> float:
     return 1 / (posts + PRIOR_POSTS) + unseen
 
 
-@kernel
+@inner
 def _hour_of(common: Record) -> int:
     return math.floor(float((common.step + 0.5) * common.spans[2] * common.tick_hours))
 
 
-@kernel
+@inner
 def forecast(series: Records, streams: Records, common: Record) -> None:
     """Set each series' factors for the step that begins. Rare ones lean on the others' rhythm."""
     now = _hour_of(common)
@@ -87,7 +88,7 @@ def forecast(series: Records, streams: Records, common: Record) -> None:
         s.lift = min(max(lift, 0.5), 3.0)
 
 
-@kernel
+@inner
 def learn(s: Record, stream: Record, common: Record, posts: float) -> None:
     """Take in one step's count. The stream's own sums follow in `learn_stream`."""
     hours = common.spans[2] * common.tick_hours
@@ -115,7 +116,7 @@ def learn(s: Record, stream: Record, common: Record, posts: float) -> None:
     s.history = s.history * keep + exposure
 
 
-@kernel
+@inner
 def learn_stream(stream: Record, common: Record) -> None:
     keep = 1 - min(common.spans[2] * common.tick_hours / RHYTHM_HOURS, 0.02)
     for h in range(24):

@@ -2,9 +2,10 @@
 
 import math
 
+from emberwatch_models.kernels import inner
 from emberwatch_models.spikes import windows
 from emberwatch_models.spikes.baseline import PRIOR_HISTORY, PRIOR_POSTS
-from emberwatch_models.spikes.state import GROW, NOTHING, OPEN, WINDOWS, Record, kernel
+from emberwatch_models.spikes.state import GROW, NOTHING, OPEN, WINDOWS, Record
 
 # So many posts, so far above a quiet series' normal, are a flare-up whatever the budget says,
 # unless such bursts have become a habit.
@@ -17,7 +18,7 @@ GROWTH = 3.0
 CALM_HOURS, LONGEST_CALM_HOURS = 3.0, 12.0
 
 
-@kernel
+@inner
 def turn(s: Record, stream: Record, common: Record, posts: float, record: bool) -> int:
     """Judge the windows that a tick's posts have just extended. Returns the kind of change."""
     half_day = 2 * s.window_rate[WINDOWS - 1] * stream.usual[0] * common.spans[3]
@@ -68,7 +69,7 @@ def turn(s: Record, stream: Record, common: Record, posts: float, record: bool) 
     return OPEN
 
 
-@kernel
+@inner
 def cool(s: Record, common: Record, tick: int, mean: float, deviation: float) -> bool:
     """Weigh a finished step of an open episode. Returns whether that closed it."""
     # A heavy-tailed series needs more to stay hot, as it needed more to alert.

@@ -8,7 +8,8 @@ import math
 
 import numpy as np
 
-from emberwatch_models.spikes.state import Record, Records, kernel
+from emberwatch_models.kernels import inner
+from emberwatch_models.spikes.state import Record, Records
 
 HORIZON_WEEKS = 3.0
 # Two days show a series' daily peak twice.
@@ -16,7 +17,7 @@ LEAST_WEEKS = 2 / 7
 HABIT_WEEKS = 2.0
 
 
-@kernel
+@inner
 def add(owner: Record, common: Record, tick: int, posts: float) -> None:
     """Add to a series' or a stream's running sums, which fade over a tick, a step and a round."""
     ticks = tick - owner.last
@@ -26,7 +27,7 @@ def add(owner: Record, common: Record, tick: int, posts: float) -> None:
         owner.running[scale] = posts + keep * owner.running[scale]
 
 
-@kernel
+@inner
 def beats_record(s: Record, stream: Record) -> bool:
     beaten = False
     for scale in range(3):

@@ -7,7 +7,8 @@ squares, and each series then learns a multiple of the common excess.
 
 import numpy as np
 
-from emberwatch_models.spikes.state import SCALES, Floats, Record, Records, kernel
+from emberwatch_models.kernels import inner
+from emberwatch_models.spikes.state import SCALES, Floats, Record, Records
 
 MEMORY_HOURS = 24.0 * 28
 # Wary values for a new deployment. A few hours of a busy stream outweigh them.
@@ -17,7 +18,7 @@ PRIOR_SWING, SWING_WEIGHT = np.array([0.4, 0.25, 0.12, 0.08]), 30.0
 OWN_WEIGHT = 8.0
 
 
-@kernel
+@inner
 def measure_step(s: Record, stream: Record, mean: float, doubt: float) -> None:
     posts, square = s.step_posts + 0.0, stream.step_total * stream.step_total
     for scale in range(3):
@@ -26,13 +27,13 @@ def measure_step(s: Record, stream: Record, mean: float, doubt: float) -> None:
         _measure(s, scale, posts, mean, pairs, part, doubt)
 
 
-@kernel
+@inner
 def measure_round(s: Record) -> None:
     posts, mean, doubt = s.round_posts + 0.0, s.round_expected + 0.0, s.round_doubt + 0.0
     _measure(s, len(s.clump) - 1, posts, mean, posts * (posts - 1), 1.0, doubt)
 
 
-@kernel
+@inner
 def measure_echo(s: Record, common: Record, ratio: float, precision: float) -> None:
     """Note how a step's ratio to its baseline goes with that of the hours before it."""
     if s.recent_expected > 0:
@@ -44,7 +45,7 @@ def measure_echo(s: Record, common: Record, ratio: float, precision: float) -> N
         s.echo[3] += weight * weight
 
 
-@kernel
+@inner
 def _measure(
     s: Record, scale: int, posts: float, mean: float, pairs: float, part: float, doubt: float
 ) -> None:

@@ -7,14 +7,14 @@ its posts, apart from one visit a step.
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from emberwatch_models.kernels import inner, kernel
 from emberwatch_models.spikes import baseline, episodes, extremes, noise, windows
-from emberwatch_models.spikes.state import CLOSE, NOTHING, Record, Records, kernel
+from emberwatch_models.spikes.state import CLOSE, NOTHING, Record, Records
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def run(
     series: Records,
     streams: Records,
@@ -61,7 +61,7 @@ def run(
             c += 1
 
 
-@kernel
+@inner
 def _add_total(stream: Record, common: Record, tick: int, total: float) -> None:
     if stream.steps == 0 and stream.step_total == 0:
         stream.first = stream.last = tick
@@ -78,7 +78,7 @@ def _add_total(stream: Record, common: Record, tick: int, total: float) -> None:
     stream.last = tick
 
 
-@kernel
+@inner
 def _add_posts(s: Record, stream: Record, common: Record, tick: int, posts: float) -> int:
     if not s.born:
         # It has counted zero for as long as its stream has run.
@@ -96,7 +96,7 @@ def _add_posts(s: Record, stream: Record, common: Record, tick: int, posts: floa
     return episodes.turn(s, stream, common, posts, extremes.beats_record(s, stream))
 
 
-@kernel
+@inner
 def _end_step(s: Record, stream: Record, common: Record, tick: int) -> bool:
     """Learn from a finished step. Returns whether the series' episode closed with it."""
     posts, total = s.step_posts + 0.0, stream.step_total
@@ -126,7 +126,7 @@ def _end_step(s: Record, stream: Record, common: Record, tick: int) -> bool:
     return closed
 
 
-@kernel
+@inner
 def _note(change: Record, kind: int, index: int, tick: int, s: Record) -> None:
     change.kind, change.series, change.tick, change.since = kind, index, tick, s.since
     change.observed, change.expected, change.surprise = s.observed, s.expected, s.surprise

@@ -7,16 +7,11 @@ and noise and thresholds are reviewed every *round* (about six hours).
 from typing import Any
 
 import numpy as np
-from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
 Records = NDArray[np.void]
 Record = Any  # One element of Records. Inside a kernel its fields are attributes.
-
-# A part of `scan.run`, compiled and cached with it. Parts allocate nothing and need no wrappers
-# for Python, which halves the time to compile.
-kernel = register_jitable(error_model="numpy", _nrt=False, no_cfunc_wrapper=True)
 
 # Give this as every tick's total when the stream's volume is unknown. Shares of so large a
 # constant are plain rates in time.

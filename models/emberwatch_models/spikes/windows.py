@@ -8,9 +8,10 @@ import math
 
 import numpy as np
 
+from emberwatch_models.kernels import inner
 from emberwatch_models.spikes import baseline
 from emberwatch_models.spikes.baseline import PRIOR_HISTORY, PRIOR_POSTS
-from emberwatch_models.spikes.state import RISES, WINDOWS, Record, kernel
+from emberwatch_models.spikes.state import RISES, WINDOWS, Record
 
 # Less than this is no flare-up to a moderator, however unlikely it is.
 LEAST_EXCESS = 3.5
@@ -20,7 +21,7 @@ LEAST_RISE = 1.5
 BREAK_EVEN = np.append((RISES - 1) / np.log(RISES), np.inf)
 
 
-@kernel
+@inner
 def take_in(s: Record, step_total: float) -> None:
     """Bring what a series' windows and episode expect up to this much of the step's total."""
     total = step_total - s.mark
@@ -33,7 +34,7 @@ def take_in(s: Record, step_total: float) -> None:
         s.expected += baseline.share(s.posts + 0.0, s.history + 0.0) * s.rhythm * total
 
 
-@kernel
+@inner
 def extend(s: Record, stream: Record, common: Record, tick: int, posts: float) -> None:
     """Add a tick's posts to every window, starting anew those that have ended."""
     before = stream.step_total - stream.tick_total
@@ -56,7 +57,7 @@ def extend(s: Record, stream: Record, common: Record, tick: int, posts: float) -
     take_in(s, stream.step_total)
 
 
-@kernel
+@inner
 def judge(s: Record, w: int, stream: Record, common: Record) -> tuple[float, float]:
     """A window's surprise and its expected count. One unit more is about e times rarer."""
     posts, mean, total = s.window_posts[w] + 0.0, s.window_expected[w] + 0.0, s.window_total[w]
@@ -101,7 +102,7 @@ def judge(s: Record, w: int, stream: Record, common: Record) -> tuple[float, flo
     return surprise + math.log(hours / (1 + hours / 2)), mean
 
 
-@kernel
+@inner
 def tail_surprise(posts: float, mean: float, excess_variance: float) -> float:
     """Minus the log of a negative binomial's upper tail, bounded by a geometric series."""
     size = mean * mean / excess_variance
