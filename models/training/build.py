@@ -94,7 +94,7 @@ def _calibrate(corpus: Corpus, out: Path) -> Trained:
     """The blends are fitted to the exported int8 stages, which are what will run."""
     examples = corpus.held_out()
     linear, encoded = (
-        [stage.logits(example.passage) for example in examples]
+        stage.logits([example.passage for example in examples])
         for stage in (Linear(out, "linear"), Encoder(out))
     )
     alone, together = fit_blends(examples, linear, None), fit_blends(examples, linear, encoded)

@@ -9,7 +9,6 @@ from pathlib import Path
 import msgspec
 import numpy as np
 from scipy import special
-from sklearn.metrics import precision_recall_fscore_support
 
 from emberwatch_models.classifier import Attitude, Classifier
 from emberwatch_models.classifier.ensemble import Ensemble
@@ -76,7 +75,7 @@ def retrain(labelled: list[Labelled], lexicon: Lexicon, out: Path) -> int:
     # verdicts must stay, the easiest lesson would be to lean that way on everything.
     anchors = examples(post for language in LANGUAGES for post in contrast_posts(language))
     everything = own + anchors
-    offsets = [shipped.logits([example.passage])[0] for example in everything]
+    offsets = [logits for (logits,) in shipped.logits([[one.passage] for one in everything])]
     for i in range(len(own), len(everything)):
         kept = np.where(np.isnan(everything[i].targets), np.nan, special.expit(offsets[i]))
         everything[i] = replace(everything[i], targets=kept)
@@ -133,9 +132,13 @@ def evaluate(labelled: list[Labelled], lexicon: Lexicon, classifier: Classifier)
     rows = [f"{'label':<10}{'true':>7}{'precision':>11}{'recall':>8}{'F1':>7}"]
     for name, pairs in outcomes.items():
         true, called = np.array(pairs).T
-        precision, recall, f1, _ = precision_recall_fscore_support(
-            true, called, average="binary", zero_division=np.nan
-        )
-        rows.append(f"{name:<10}{true.sum():>7}{precision:>11.3f}{recall:>8.3f}{f1:>7.3f}")
+        right = (true & called).sum()
+        precision, recall = _share(right, called.sum()), _share(right, true.sum())
+        f1 = _share(2 * right, called.sum() + true.sum())
+        rows.append(f"{name:<10}{true.sum():>7}{precision:>11}{recall:>8}{f1:>7}")
     total = sum(len(line.groups) for line in labelled)
     return "\n".join([*rows, f"The dictionary found {total - missed} of {total} labelled groups."])
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{part / whole:.3f}" if whole else "-"

@@ -11,7 +11,7 @@ import xxhash
 
 from emberwatch_models.classifier.ensemble import Ensemble
 from emberwatch_models.classifier.manifest import SHIPPED, Trained, checksum, read_manifest
-from emberwatch_models.classifier.passages import cut
+from emberwatch_models.classifier.passages import Passage, cut
 from emberwatch_models.classifier.plugged import PluggedModel
 from emberwatch_models.classifier.runtime import Floats
 from emberwatch_models.classifier.verdicts import (
@@ -28,6 +28,8 @@ from emberwatch_models.classifier.verdicts import (
 
 if TYPE_CHECKING:
     from emberwatch_models.lexicon import Mention
+
+_TOGETHER = 64  # posts that go through each stage in one turn
 
 
 class Classifier:
@@ -58,10 +60,20 @@ class Classifier:
 
     def judge(self, texts: Sequence[str], mentions: Sequence[Sequence[Mention]]) -> list[Verdict]:
         """Return a verdict for each text. A text with no mentions gets only the post's labels."""
-        return [self._verdict(text, named) for text, named in zip(texts, mentions, strict=True)]
+        verdicts = []
+        for at in range(0, len(texts), _TOGETHER):
+            posts = [*zip(texts[at : at + _TOGETHER], mentions[at : at + _TOGETHER], strict=True)]
+            passages = [cut(text, named) for text, named in posts]
+            logits = self._ensemble.logits(passages)
+            for (text, named), its_passages, its_logits in zip(
+                posts, passages, logits, strict=True
+            ):
+                merged = _merged(len(named), its_passages, its_logits)
+                verdicts.append(self._verdict(text, named, merged))
+        return verdicts
 
-    def _verdict(self, text: str, mentions: Sequence[Mention]) -> Verdict:
-        *groups, post = (0.5 + 0.5 * np.tanh(self._logits(text, mentions) / 2)).tolist()
+    def _verdict(self, text: str, mentions: Sequence[Mention], logits: Floats) -> Verdict:
+        *groups, post = (0.5 + 0.5 * np.tanh(logits / 2)).tolist()
         judgements = []
         for mention, scores in zip(mentions, groups, strict=True):
             if self._plugged:
@@ -79,11 +91,11 @@ class Classifier:
         labels = {name: post[column] for name, column in self._post_labels}
         return Verdict(post[CONFLICT], tuple(judgements), labels)
 
-    def _logits(self, text: str, mentions: Sequence[Mention]) -> Floats:
-        """A row for each mention and one for the post. What any passage says, the post says."""
-        passages = cut(text, mentions)
-        merged = np.full((len(mentions) + 1, len(OUTPUTS)), -np.inf, np.float32)
-        for passage, logits in zip(passages, self._ensemble.logits(passages), strict=True):
-            rows = [*passage.mentions, -1]
-            merged[rows] = np.maximum(merged[rows], logits)
-        return merged
+
+def _merged(mentions: int, passages: list[Passage], logits: list[Floats]) -> Floats:
+    """A row for each mention and one for the post. What any passage says, the post says."""
+    merged = np.full((mentions + 1, len(OUTPUTS)), -np.inf, np.float32)
+    for passage, scores in zip(passages, logits, strict=True):
+        rows = [*passage.mentions, -1]
+        merged[rows] = np.maximum(merged[rows], scores)
+    return merged

@@ -1,5 +1,6 @@
 """The careful stage: a small transformer that reads a passage once and scores each name in it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -42,10 +43,13 @@ class Encoder:
         self._tokenizer = open_tokenizer(folder / "tokenizer.json")
         self._graph = open_graph(folder / "encoder.onnx")
 
-    def logits(self, passage: Passage) -> Floats:
+    def logits(self, passages: Sequence[Passage]) -> list[Floats]:
+        read = [tokens(self._tokenizer, passage) for passage in passages]
+        feeds = [{"tokens": ids, "asked": np.append(names, 0)} for ids, names in read]
         # One passage a run: int8 activations are scaled by their tensor's range, so in a batch
         # a text's scores would depend on the others. On one core a batch is no faster.
-        ids, names = tokens(self._tokenizer, passage)
-        asked = np.append(names, 0)
-        scored = self._graph.run(None, {"tokens": ids, "asked": asked})[0]
-        return np.array([*(scored[list(own)].max(axis=0) for own in passage.marks), scored[-1]])
+        scored = [self._graph.run(None, feed)[0] for feed in feeds]
+        return [
+            np.array([*(rows[list(own)].max(axis=0) for own in passage.marks), rows[-1]])
+            for passage, rows in zip(passages, scored, strict=True)
+        ]

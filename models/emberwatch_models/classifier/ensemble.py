@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -27,17 +28,26 @@ class Ensemble:
         self._together = {kind: Blender(blend) for kind, blend in manifest.together.items()}
         self._calm = np.array([manifest.calm.get(name, np.inf) for name in OUTPUTS], np.float32)
 
-    def logits(self, passages: Sequence[Passage]) -> list[Floats]:
-        """Return calibrated logits for each passage of one post."""
-        kinds = [passage.kind for passage in passages]
-        linear = [self._linear.logits(passage) for passage in passages]
-        logits = [self._alone[kind](scores) for kind, scores in zip(kinds, linear, strict=True)]
+    def logits(self, posts: Sequence[Sequence[Passage]]) -> list[list[Floats]]:
+        """Return calibrated logits for each passage of each post."""
+        # One stage reads all the posts before the next, whose weights push it out of the cache.
+        kinds = [[passage.kind for passage in post] for post in posts]
+        linear = [self._linear.logits(post) for post in posts]
+        logits = [
+            [self._alone[kind](scores) for kind, scores in zip(*post, strict=True)]
+            for post in zip(kinds, linear, strict=True)
+        ]
         if self._encoder:
-            for i in self._doubtful(kinds, logits):
-                logits[i] = self._together[kinds[i]](linear[i], self._encoder.logits(passages[i]))
+            chosen = [
+                (n, i) for n in range(len(posts)) for i in self._doubtful(kinds[n], logits[n])
+            ]
+            encoded = self._encoder.logits([posts[n][i] for n, i in chosen])
+            for (n, i), scores in zip(chosen, encoded, strict=True):
+                logits[n][i] = self._together[kinds[n][i]](linear[n][i], scores)
         if self._correction:
-            for scores, passage in zip(logits, passages, strict=True):
-                scores += self._correction.logits(passage)
+            corrections = self._correction.logits([*chain(*posts)])
+            for scores, correction in zip(chain(*logits), corrections, strict=True):
+                scores += correction
         return logits
 
     def _doubtful(self, kinds: list[str], logits: list[Floats]) -> list[int]:

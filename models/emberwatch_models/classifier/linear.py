@@ -6,6 +6,7 @@ name, and the words beside the name.
 
 import re
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -100,7 +101,10 @@ class Linear:
             self._vocabulary = Vocabulary(stored["keys"], stored["rarity"].astype(np.float32))
         self._graph = open_graph(folder / f"{name}.onnx")
 
-    def logits(self, passage: Passage) -> Floats:
+    def logits(self, passages: Sequence[Passage]) -> list[Floats]:
+        return [self._logits(passage) for passage in passages]
+
+    def _logits(self, passage: Passage) -> Floats:
         ids, values = self._vocabulary.features(passage)
         if not len(ids):
             ids, values = np.zeros(1, np.int64), np.zeros((*values.shape[:2], 1), np.float32)

@@ -58,7 +58,6 @@ class Passage:
     text: str
     mentions: tuple[int, ...]  # indices into the post's mentions
     marks: tuple[tuple[int, ...], ...]  # for each of them, which placeholders of `text` are its own
-    span: tuple[int, int]  # in the original post
 
     @property
     def offsets(self) -> list[int]:
@@ -87,7 +86,7 @@ def cut(text: str, mentions: Sequence[Mention]) -> list[Passage]:
     text = _PLACEHOLDER.sub(" ", text)
     names = _names(mentions)
     if not names:
-        return [Passage(clean(text[: 2 * _CONTEXT]), (), (), (0, min(len(text), 2 * _CONTEXT)))]
+        return [Passage(clean(text[: 2 * _CONTEXT]), (), ())]
     passages: list[Passage] = []
     covered: set[int] = set()
     for first, last in _runs(names):
@@ -162,4 +161,4 @@ def _passage(text: str, names: list[_Name], first: int, last: int) -> Passage:
             marks.setdefault(mention, []).append(mark)
     pieces.append(text[cursor:end])
     masked = clean("".join(pieces))
-    return Passage(masked, tuple(marks), tuple(map(tuple, marks.values())), (start, end))
+    return Passage(masked, tuple(marks), tuple(map(tuple, marks.values())))
