@@ -23,7 +23,7 @@ def main(arguments: list[str] | None = None) -> None:
             build(flags.data, lexicon, flags.out, flags.work, flags.minutes)
         elif flags.command == "retrain":
             taught = own.retrain(own.read_labels(flags.labels, lexicon), lexicon, flags.out)
-            print(f"Learned from {taught} passages. Use it with --classifier {flags.out}")
+            print(f"Passages learned from: {taught}. Use the model with --classifier {flags.out}")
         else:
             labelled = own.read_labels(flags.labels, lexicon)
             print(own.evaluate(labelled, lexicon, Classifier.load(flags.classifier)))

@@ -51,6 +51,7 @@ def test_evaluation_counts_a_group_that_is_not_found_as_neutral(tmp_path, capsys
     main(["evaluate", labels(tmp_path / "own", lines)])
     rows = capsys.readouterr().out.splitlines()
     assert rows[1].split() == ["hostile", "2", "1.000", "0.500", "0.667"]
+    assert rows[3].split() == ["positive", "0", "-", "-", "-"]
     assert rows[-1] == "The dictionary found 1 of 2 labelled groups."
 
 
