@@ -49,6 +49,10 @@ class Plan:
         if self.language not in ("en", "ru"):
             raise UserError(f"a report is written in en or ru, not in {self.language!r}")
 
+    @property
+    def bounded(self) -> bool:
+        return (self.since, self.until) != (0, END_OF_TIME)
+
     def fitter(self) -> Model:
         model = registry.load(self.model)
         return in_two_stages(model) if self.two_stage else model

@@ -89,7 +89,7 @@ def _read(source: Files | Stored, plan: Plan, judge: Judge, progress: Progress) 
         else:
             archive = sources.read_database(source, plan, judge, spool, progress)
         if not archive.total:
-            raise UserError(f"there are no posts to study{_why_none(archive)}")
+            raise UserError(f"there are no posts to study{_why_none(archive, plan)}")
     except BaseException:
         spool.close()
         raise
@@ -97,9 +97,9 @@ def _read(source: Files | Stored, plan: Plan, judge: Judge, progress: Progress) 
     return archive
 
 
-def _why_none(archive: Archive) -> str:
+def _why_none(archive: Archive, plan: Plan) -> str:
     if archive.rejects:
         return f": {archive.rejects[0].place}: {archive.rejects[0].reason}"
     if outside := archive.tally.get("outside"):
         return f": all {outside} lie outside --since and --until, or have no date"
-    return ""
+    return " between --since and --until" if plan.bounded else ""

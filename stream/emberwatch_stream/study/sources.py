@@ -14,7 +14,6 @@ from emberwatch_models.classifier import Verdict
 from emberwatch_models.lexicon import Lexicon
 from emberwatch_models.topics.arrays import on_all_cores
 from emberwatch_stream.judge import Judge
-from emberwatch_stream.periods import END_OF_TIME
 from emberwatch_stream.posts import Deletion, Post, Record, Rejected
 from emberwatch_stream.readers import Chunk, read_chunks
 from emberwatch_stream.regions import region_id
@@ -116,8 +115,7 @@ def _with_totals(archive: Archive, db: Connection, extent: tuple[int, int] | Non
 
 def _within(time: int, plan: Plan) -> bool:
     """A post with no date lies in no chosen period."""
-    whole = (plan.since, plan.until) == (0, END_OF_TIME)
-    return whole or max(plan.since, 1) <= time < plan.until
+    return not plan.bounded or max(plan.since, 1) <= time < plan.until
 
 
 def _said(verdict: Verdict, lexicon: Lexicon) -> Said:

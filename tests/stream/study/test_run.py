@@ -235,7 +235,7 @@ def test_a_database_in_which_nobody_is_named_still_gets_a_report(database, locat
     result = studied(Stored(location))
     assert "No post names a group" in result.write(tmp_path / "out").read_text("utf-8")
     assert result.summary()["posts"] == 1
-    with pytest.raises(UserError, match="no posts to study"):
+    with pytest.raises(UserError, match="no posts to study between --since and --until"):
         studied(Stored(location), since=START + DAY)
 
 
