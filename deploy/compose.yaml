@@ -117,7 +117,13 @@ services:
     restart: unless-stopped
     environment:
       GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_ADMIN_PASSWORD:?run ./make-env.sh first}
+      # By default Grafana reports its use, and fetches updates, news, avatars and plugins.
       GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
+      GF_ANALYTICS_CHECK_FOR_PLUGIN_UPDATES: "false"
+      GF_NEWS_NEWS_FEED_ENABLED: "false"
+      GF_SECURITY_DISABLE_GRAVATAR: "true"
+      GF_PLUGINS_PREINSTALL_DISABLED: "true"
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /dashboards/emberwatch-overview.json
       GRAFANA_DB_PASSWORD: ${GRAFANA_DB_PASSWORD:?run ./make-env.sh first}
     ports: ["127.0.0.1:3000:3000"]
