@@ -1,8 +1,8 @@
 """The inner loops of regularised EM. Matrices are float32, by word and then topic."""
 
 import numpy as np
-from numba import njit
 
+from emberwatch_models.kernels import fast_kernel
 from emberwatch_models.topics.arrays import Floats, Ints
 
 FLOOR = np.float32(1e-12)
@@ -13,7 +13,7 @@ _SETTLED = np.float32(0.005)
 _ZERO, _ONE = np.float32(0), np.float32(1)
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@fast_kernel
 def expect(
     offsets: Ints,
     words: Ints,
@@ -69,7 +69,7 @@ def expect(
             settled = bool(moved < _SETTLED)
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@fast_kernel
 def collect(
     offsets: Ints,
     words: Ints,
@@ -95,7 +95,7 @@ def collect(
                     sums[word, k] += ratio * theta[d, k] * phi[word, k]
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@fast_kernel
 def regularise(
     sums: Floats,
     phi: Floats,
@@ -122,7 +122,7 @@ def regularise(
             sums[word, k] = count * keep if count > FLOOR else _ZERO
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@fast_kernel
 def rescale(phi: Floats, scales: Floats) -> None:
     for word in range(len(phi)):
         for k in range(len(scales)):

@@ -7,9 +7,9 @@ NNDSVD component (Boutsidis and Gallopoulos 2008), and a few rounds of coordinat
 from collections.abc import Iterator
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 
+from emberwatch_models.kernels import fast_kernel
 from emberwatch_models.studies.lsi import main_axes
 from emberwatch_models.topics.arrays import Floats, Ints
 
@@ -61,7 +61,7 @@ def _solve(matrix: csr_array, fixed: Floats, free: Floats, passes: int) -> float
     )
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@fast_kernel
 def _descend(
     offsets: Ints,
     columns: Ints,
