@@ -1,10 +1,10 @@
-"""ARTM against BigARTM, with the same eight regularisers, schedule, documents and cores.
+"""ARTM against BigARTM, with the same eight regularisers, schedule, batches and cores.
 
     python -m benchmarks.study_artm DATA PYTHON
 
 PYTHON is an interpreter with `bigartm10`, `protobuf<3.21`, `six` and `scipy`. Both sides are timed
 from counts in memory to every document's topics, and measured by the same document completion.
-BigARTM is given our starting point for free, unless `--own-start` leaves it to start from noise.
+BigARTM is given our starting point for free.
 """
 
 import argparse
@@ -29,7 +29,21 @@ from emberwatch_models.studies.model import Options, normalised, usual_topics
 CORPORA = {"news": (["news"], 1), "russian-quarter": (FILES, 4), "russian": (FILES, 1)}
 
 
-def compete(corpus, python, own_start):
+def save_beginning(folder, seen, rules, schedule):
+    """Our starting point and batches, drawn as `em.train` draws them.
+
+    Which posts share a batch moves perplexity by several percent, so both sides need the same.
+    """
+    chance = np.random.default_rng(Options().seed)
+    sums = em._first_guess(seen, rules, [seen.worded] * len(rules.prior), chance)
+    phi = np.zeros_like(sums)
+    em._maximise(sums, phi, rules, 1)
+    np.savez(folder / "start", sums=sums, phi=phi)
+    one_pass = em._batches(len(seen), np.zeros(0, int), replace(schedule, passes=1), chance)
+    np.savez(folder / "batches", *(documents for documents, _ in one_pass))
+
+
+def compete(corpus, python):
     seen, unseen = comparison.split(corpus, 0)
     topics = usual_topics(seen)
     subjects = artm.subject_count(len(artm.relevant_documents(seen)), topics)
@@ -49,12 +63,7 @@ def compete(corpus, python, own_start):
         folder = Path(scratch)
         save_npz(folder / "seen", hstack([seen.counts, seen.mentions.sign()], format="csr"))
         save_npz(folder / "halves", halves[0].counts)
-        if not own_start:
-            pools = [seen.worded] * topics
-            sums = em._first_guess(seen, rules, pools, np.random.default_rng(0))
-            phi = np.zeros_like(sums)
-            em._maximise(sums, phi, rules, 1)
-            np.savez(folder / "start", sums=sums, phi=phi)
+        save_beginning(folder, seen, rules, schedule)
         job = asdict(weights) | asdict(schedule) | {"topics": topics, "subjects": subjects}
         job["document_passes"] = em.DOCUMENT_PASSES
         job |= {"words": len(seen.words), "seeds": artm.seed_words(seen).tolist()}
@@ -82,15 +91,13 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("python")
     parser.add_argument("--corpus", action="append", choices=CORPORA)
-    parser.add_argument("--own-start", action="store_true")
     flags, lexicon = parser.parse_args(), Lexicon.load()
     for name in flags.corpus or CORPORA:
         files, step = CORPORA[name]
-        corpus = from_texts(
-            [row["text"] for f in files for row in read(flags.data, f)[::step]], lexicon
-        )
+        texts = [row["text"] for file in files for row in read(flags.data, file)[::step]]
+        corpus = from_texts(texts, lexicon)
         print(f"{name}: {len(corpus)} documents, {len(corpus.words)} words", flush=True)
-        compete(corpus, flags.python, flags.own_start)
+        compete(corpus, flags.python)
 
 
 if __name__ == "__main__":

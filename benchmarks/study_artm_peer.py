@@ -1,7 +1,6 @@
 """BigARTM's side of `study_artm`, run by its own interpreter in a folder that holds the job."""
 
 import json
-import math
 import time
 import uuid
 from pathlib import Path
@@ -62,7 +61,8 @@ def regularisers(updates, seeds):
 
 def main():
     seen, halves, cores = load_npz("seen.npz"), load_npz("halves.npz"), JOB["cores"]
-    updates = math.ceil(seen.shape[0] / JOB["batch"])
+    by_update = list(np.load("batches.npz").values())
+    updates = len(by_update)
     # Once this object is freed, BigARTM silently applies its regularisers to every word.
     seeds = dictionary_of("seeds", np.isin(np.arange(JOB["words"]), JOB["seeds"]))
     model = artm.ARTM(
@@ -76,16 +76,15 @@ def main():
         seed=0,
     )
     attached = []  # BigARTM writes into these arrays, so they must outlive the fit.
-    if Path("start.npz").exists():
-        start = np.load("start.npz")
-        model.master.merge_model({model.model_pwt: 1}, model.model_nwt, topic_names=TOPICS)
-        matrices = {model.model_pwt: start["phi"], model.model_nwt: start["sums"] / updates}
-        for name, values in matrices.items():
-            described, matrix = model.master.attach_model(name)
-            matrix[:] = values[[int(token) for token in described.token]]
-            attached.append(matrix)
+    start = np.load("start.npz")
+    model.master.merge_model({model.model_pwt: 1}, model.model_nwt, topic_names=TOPICS)
+    matrices = {model.model_pwt: start["phi"], model.model_nwt: start["sums"] / updates}
+    for name, values in matrices.items():
+        described, matrix = model.master.attach_model(name)
+        matrix[:] = values[[int(token) for token in described.token]]
+        attached.append(matrix)
     # It gives each core a batch of its own, so an update's documents are cut into that many.
-    parts = np.array_split(np.random.default_rng(0).permutation(seen.shape[0]), updates * cores)
+    parts = [part for documents in by_update for part in np.array_split(documents, cores)]
     batches = artm.BatchVectorizer(
         batches=[batch_of(seen, part) for part in parts], process_in_memory_model=model
     )
