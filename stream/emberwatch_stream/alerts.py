@@ -12,8 +12,8 @@ Severity = Literal["warning", "high", "critical"]
 Event = Literal["opened", "escalated", "widened", "resolved"]
 Voices = Literal["crowd", "few_accounts", "one_account", "one_text", "unknown"]
 SEVERITIES: tuple[Severity, ...] = ("warning", "high", "critical")
-_REGION_POSTS = 20
-"""So many posts make a flare-up a region's own, however many more there are elsewhere."""
+_FEW_POSTS, _MANY_POSTS = 3, 20
+"""A region needs a tenth of a flare-up's posts, within these bounds, unless it is the busiest."""
 
 
 class Case(msgspec.Struct, kw_only=True):
@@ -35,7 +35,8 @@ class Case(msgspec.Struct, kw_only=True):
     @property
     def main_regions(self) -> set[str]:
         """Where the flare-up is, less the regions from which only a stray post came."""
-        enough = min(sum(self.regions.values()) / 10, _REGION_POSTS)
+        sizes = self.regions.values()
+        enough = min(max(sum(sizes) / 10, _FEW_POSTS), _MANY_POSTS, max(sizes, default=0))
         return {region for region, posts in self.regions.items() if posts >= enough}
 
 

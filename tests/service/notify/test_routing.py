@@ -3,6 +3,9 @@
 import pytest
 
 from emberwatch_models.errors import UserError
+from emberwatch_stream.regions import region_id
+from tests.rigs.api import FLARE_UP, flare_up
+from tests.rigs.world import HOUR, World, burst, post
 
 
 def heard(receiver):
@@ -51,6 +54,28 @@ def test_an_alert_opens_for_a_region_when_it_spreads_there(desk, receiver):
         desk.announce("a", "widened", case={"regions": {"tatarstan": 9, "moscow": 5}})
         desk.turn(courier)
     assert heard(receiver) == [("a", "alert.opened")]
+
+
+@pytest.mark.parametrize(
+    ("here", "elsewhere", "told"),
+    [(2, 6, 0), (3, 37, 0), (4, 36, 1), (19, 900, 0), (20, 900, 1), (2, 1, 1)],
+)
+def test_a_region_needs_more_than_stray_posts(desk, receiver, here, elsewhere, told):
+    desk.courier(desk.route(receiver, regions=["Москва"]))
+    desk.announce("a", case={"regions": {"tatarstan": elsewhere, "moscow": here}})
+    assert desk.state().pending == told
+
+
+def test_a_regions_route_is_told_when_its_stray_post_becomes_many(desk, receiver):
+    world = World(desk.database)
+    desk.courier(desk.route(receiver, regions=["Тверь"]))
+    flare_up(
+        world, post("[hostile] Таджики", FLARE_UP, region=region_id("Тверь")), until=FLARE_UP + HOUR
+    )
+    assert (len(world.alerts()[0].case.regions), desk.state().pending) == (2, 0)
+    spread = burst("[hostile] Таджики", FLARE_UP + HOUR, size=6, region=region_id("Тверь"))
+    world.live(spread, FLARE_UP + 2 * HOUR)
+    assert (world.told(), desk.state().pending) == (["opened", "widened"], 1)
 
 
 def test_a_route_for_a_parent_group_hears_of_its_children(desk, receiver):
