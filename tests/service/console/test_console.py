@@ -15,7 +15,7 @@ from emberwatch_stream.pipeline import Pipeline
 from emberwatch_stream.store.database import Database
 from tests.rigs.programs import require
 from tests.rigs.service import Service, command
-from tests.rigs.world import post, scripted_judge
+from tests.rigs.world import DAY, START, post, scripted_judge
 
 TOKEN = "ключ for tests"
 TRICK = "😀😀 Эстонцы <img src=x onerror=\"document.title='run'\"> <b>bold</b>"
@@ -171,6 +171,19 @@ def test_an_empty_deployment_says_what_to_do_next(visit):
         for path in ("/alerts", "/groups/tatars", "/topics", "/reviews"):
             page.goto(path)
             expect(page.locator(".empty").first).to_be_visible()
+
+
+def test_a_trend_of_several_pages_is_shown_whole(visit, tmp_path):
+    path, place = str(tmp_path / "year.db"), {"region": "moscow", "source": "city"}
+    with closing(Database.open(path)) as database:
+        weekly = [post("Татары", START + week * 7 * DAY, **place) for week in range(20)]
+        Pipeline(database, scripted_judge()).receive(weekly)
+    with Service("--db", path) as running:
+        address = "/groups/tatars?span=365d&region=moscow&source=city"
+        page = visit(address, token=None, base=running.start().until_ready().url)
+        assert running.get("/api/v1/trends", group="tatars", every="1w", **place).json()["next"]
+        expect(page.locator(".tiles > div", has_text="Mentions").locator("dd")).to_have_text("20")
+        expect(page.locator(".chart .column")).to_have_count(20)
 
 
 @pytest.mark.parametrize(("locale", "width"), [("en-GB", 1280), ("ru-RU", 375)])

@@ -27,6 +27,18 @@ async function request(method, path, query = {}, body) {
 }
 
 export const get = async (path, query) => (await request("GET", path, query)).json();
+
+/** Every row of a list by time, whose pages run from the latest periods back. */
+export async function allPeriods(path, query) {
+  let page = await get(path, query);
+  let rows = page.items;
+  while (page.next) {
+    page = await get(path, { ...query, cursor: page.next });
+    rows = [...page.items, ...rows];
+  }
+  return rows;
+}
+
 export const send = async (method, path, body) => (await request(method, path, {}, body)).json();
 
 export async function download(path, query, name) {

@@ -1,4 +1,4 @@
-import { canAct, get, here, link, params, refresh, send, session } from "../api.js";
+import { allPeriods, canAct, get, here, link, params, refresh, send, session } from "../api.js";
 import { chart, trendPoints } from "../chart.js";
 import { button, h } from "../dom.js";
 import * as parts from "../parts.js";
@@ -82,6 +82,6 @@ async function trendAround(found, signal) {
   const end = Date.parse(found.resolved_at ?? session.status.posts_until);
   const every = end - start > milliseconds("3d") ? "6h" : "1h";
   const window = { since: iso(start - 36 * milliseconds(every)), until: iso(end + 6 * milliseconds(every)) };
-  const rows = await get("/trends", { group: found.group, every, timezone, ...window });
-  return card(parts.groupLink(found.group), chart(trendPoints(rows.items, signal), milliseconds(every), { label: t(signal) }));
+  const rows = await allPeriods("/trends", { group: found.group, every, timezone, ...window });
+  return card(parts.groupLink(found.group), chart(trendPoints(rows, signal), milliseconds(every), { label: t(signal) }));
 }

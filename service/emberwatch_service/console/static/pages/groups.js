@@ -1,4 +1,4 @@
-import { download, get, go, here, link, params, session } from "../api.js";
+import { allPeriods, download, get, go, here, link, params, session } from "../api.js";
 import { chart, trendPoints } from "../chart.js";
 import { button, h } from "../dom.js";
 import * as parts from "../parts.js";
@@ -29,7 +29,7 @@ export async function group(id) {
   const path = `/groups/${encodeURIComponent(id)}`;
   const trendQuery = { group: id, region, source, every, ...window };
   const [trend, regions, sources, together, topics, alerts, posts] = await Promise.all([
-    get("/trends", trendQuery),
+    allPeriods("/trends", trendQuery),
     get(`${path}/breakdown`, { ...window, by: "region", limit: 6 }),
     get(`${path}/breakdown`, { ...window, by: "source", limit: 6 }),
     get(`${path}/together`, { ...window, limit: 6 }),
@@ -37,7 +37,7 @@ export async function group(id) {
     get("/alerts", { since: window.since, group: id, limit: 3 }),
     postList({ group: id, region, source, ...window }),
   ]);
-  const sum = (name) => trend.items.reduce((total, row) => total + row[name], 0);
+  const sum = (name) => trend.reduce((total, row) => total + row[name], 0);
   const tile = (name) => [t(name), number(sum(name)), sum("mentions") > 0 && percent(sum(name) / sum("mentions"))];
   const pick = (from, to) => go(`${here({ from: iso(from), to: iso(to), show: signal === "mentions" ? null : signal })}#posts`);
   const facet = (found, key, name) =>
@@ -57,7 +57,7 @@ export async function group(id) {
         region && h("a.chip", { href: here({ region: null }) }, `${regionName(region)} ✕`),
         source && h("a.chip", { href: here({ source: null }) }, `${source} ✕`),
         button(t("csv"), () => download("/trends", trendQuery, id), { kind: "plain" })),
-      chart(trendPoints(trend.items, signal), milliseconds(every), { label: t(signal), pick })),
+      chart(trendPoints(trend, signal), milliseconds(every), { label: t(signal), pick })),
     h("div.columns.wide-left", {},
       h("div.stack", {},
         alerts.items.length > 0 && card(t("alerts"), h("div.list", {}, alerts.items.map(parts.alertRow))),

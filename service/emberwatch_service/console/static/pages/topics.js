@@ -1,4 +1,4 @@
-import { canAct, get, go, here, link, params, refresh, send } from "../api.js";
+import { allPeriods, canAct, get, go, here, link, params, refresh, send } from "../api.js";
 import { chart } from "../chart.js";
 import { button, form, h } from "../dom.js";
 import * as parts from "../parts.js";
@@ -20,8 +20,8 @@ export async function topic(id) {
   const story = await get(path);
   const life = Date.parse(story.last_at) - Date.parse(story.first_at);
   const every = ["1h", "6h", "1d"].find((step) => life < 90 * milliseconds(step)) ?? "1w";
-  const [history, posts] = await Promise.all([get(`${path}/history`, { every, timezone }), postList({ topic: id })]);
-  const points = history.items.map((period) => ({ time: period.time, value: period.strength }));
+  const [history, posts] = await Promise.all([allPeriods(`${path}/history`, { every, timezone }), postList({ topic: id })]);
+  const points = history.map((period) => ({ time: period.time, value: period.strength }));
   const pick = (from, to) => go(`${here({ from: iso(from), to: iso(to) })}#posts`);
   const label = (values) => send("PATCH", path, values).then(refresh);
   const groups = story.groups.slice(0, 8).map((row) => ({
@@ -48,7 +48,7 @@ export async function topic(id) {
     card(t("strength"), chart(points, milliseconds(every), { label: t("strengthHelp"), format: percent, pick })),
     h("div.columns.wide-left", {},
       h("div.stack", {},
-        card(t("wordsOverTime"), wordsOverTime(history.items, every.endsWith("h") ? when : day)),
+        card(t("wordsOverTime"), wordsOverTime(history, every.endsWith("h") ? when : day)),
         story.typical.length > 0 && card(t("typical"), h("div.list", {}, story.typical.slice(0, 3).map((post) => postCard(post)))),
         posts),
       h("div.stack", {},
