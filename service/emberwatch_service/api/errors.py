@@ -27,8 +27,13 @@ def refusal(status: int, detail: str, **headers: str) -> JSONResponse:
     return JSONResponse({"detail": detail}, status, named)
 
 
+def cause(error: Exception) -> object:
+    """The driver's own words, without the statement that met the fault."""
+    return getattr(error, "orig", error)
+
+
 def database_failed(error: Exception) -> JSONResponse:
-    log.error("the database failed: %s", getattr(error, "orig", error))
+    log.error("the database failed: %s", cause(error))
     return refusal(503, "the database does not answer: try again, and see the log", retry_after="5")
 
 

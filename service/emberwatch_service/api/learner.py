@@ -11,6 +11,7 @@ from sqlalchemy import Row
 from emberwatch_models import feedback
 from emberwatch_models.classifier import Verdict
 from emberwatch_models.feedback import Example, Trial
+from emberwatch_service.api.errors import UNAVAILABLE, cause
 from emberwatch_stream.pipeline import Pipeline
 from emberwatch_stream.store import actions, adjusters, corrections
 
@@ -72,6 +73,8 @@ class Learner:
                 self._nudged = False
             try:
                 self.learn()
+            except UNAVAILABLE as error:
+                log.warning("learning waits for the next correction: %s", cause(error))
             except Exception:
                 log.exception("learning from corrections failed")
 

@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from difflib import get_close_matches
 
+from sqlalchemy.exc import SQLAlchemyError
+
 from emberwatch_models.errors import UserError
 from emberwatch_models.lexicon import Group
 from emberwatch_service.notify.lane import Lane
@@ -95,10 +97,14 @@ class Courier:
 def _deliver(lane: Lane, may_send: Callable[[], bool]) -> float | None:
     try:
         return lane.deliver(may_send) if may_send() else None
+    except SQLAlchemyError as error:
+        # The route's place is safe in the database.
+        log.warning(
+            "route %s waits for the database: %s", lane.route.name, getattr(error, "orig", error)
+        )
     except Exception:
-        # Most likely the database is away. The route's place is safe in it.
         log.exception("route %s could not be served, and will be tried again", lane.route.name)
-        return _POLL
+    return _POLL
 
 
 def _join(threads: list[threading.Thread], deadline: float) -> None:

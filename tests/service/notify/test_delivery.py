@@ -218,7 +218,7 @@ def test_only_the_holder_of_the_lease_sends(desk, receiver):
 
 
 @sqlite_only
-def test_delivery_goes_on_after_the_database_has_been_away(desk, receiver):
+def test_delivery_goes_on_after_the_database_has_been_away(desk, receiver, caplog):
     courier = desk.courier(desk.route(receiver))
     desk.announce("a")
     faults = [OperationalError("", None, Exception("away"))]
@@ -232,6 +232,8 @@ def test_delivery_goes_on_after_the_database_has_been_away(desk, receiver):
     with running(courier, may_send):
         receiver.wait(1)
     assert ids(receiver) == ["a"]
+    logged = [(record.message, record.exc_info) for record in caplog.records]
+    assert logged == [("route hook waits for the database: away", None)]
 
 
 def test_a_post_erased_while_the_receiver_was_down_is_not_sent(desk, receiver):
