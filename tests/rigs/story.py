@@ -50,7 +50,6 @@ def story(end, days, flare_ups):
 
 
 def is_hostile(post):
-
     return post["text"].startswith(_SAID_IN_ANGER)
 
 

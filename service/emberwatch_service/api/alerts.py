@@ -14,12 +14,13 @@ from emberwatch_service.api.access import Actor
 from emberwatch_service.api.audit import Action, action_row
 from emberwatch_service.api.context import Context, Service
 from emberwatch_service.api.pages import Key, Moment, Page, Reply, Row, Time
-from emberwatch_service.api.params import Given, Name, Paged, Window, group_id
+from emberwatch_service.api.params import Given, Name, Paged, Window
 from emberwatch_stream import alerts as records
 from emberwatch_stream.alerts import SEVERITIES, Kind, Severity, Voices
 from emberwatch_stream.periods import iso, seconds
 from emberwatch_stream.store import actions, alerts, schema, stories
 from emberwatch_stream.store.counts import DAY
+from emberwatch_stream.store.trends import group_id
 
 router = APIRouter(tags=["alerts"])
 
@@ -113,7 +114,7 @@ def list_alerts(context: Service, query: Annotated[AlertQuery, Query()]) -> Any:
         where.append(tuple_(_column.fired_at, _column.id) < before)
     with context.database.read() as connection:
         if query.group:
-            group = group_id(connection, lexicon, query.group)
+            group = group_id(connection, lexicon.lookup, query.group)
             below = [other for other in lexicon.groups if group in lexicon.ancestors(other)]
             where.append(_column.group_id.in_([group, *below]))
         found = alerts.find(connection, *where, limit=query.limit + 1)

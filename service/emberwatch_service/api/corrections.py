@@ -6,12 +6,13 @@ from fastapi import APIRouter, HTTPException, Query, Request
 from pydantic import Field, StrictBool
 from sqlalchemy import Connection
 
+from emberwatch_models.classifier import Attitude
 from emberwatch_models.errors import UserError
 from emberwatch_service.api import pages, posts
 from emberwatch_service.api.access import Actor
 from emberwatch_service.api.context import Service
 from emberwatch_service.api.pages import Key, Moment, Number, Page, Reply, Time
-from emberwatch_service.api.params import Attitude, Given, Name, Paged, PathId
+from emberwatch_service.api.params import Given, Name, Paged, PathId
 from emberwatch_stream.periods import iso
 from emberwatch_stream.store import actions, adjusters, corrections
 from emberwatch_stream.store.posts import StoredPost

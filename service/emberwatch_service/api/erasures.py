@@ -14,7 +14,6 @@ from emberwatch_service.api.context import Context, Service
 from emberwatch_service.api.pages import Reply
 from emberwatch_service.api.params import Given, Id, Name, PathId
 from emberwatch_stream import erasure
-from emberwatch_stream.erasure import rejects
 from emberwatch_stream.pipeline import author_hash
 from emberwatch_stream.store import actions, ledger, schema
 
@@ -23,7 +22,7 @@ router = APIRouter(tags=["moderation"])
 _column = schema.posts.c
 
 
-class Request(Given):
+class Erasure(Given):
     """Exactly one of `original_id`, `author` and `author_of`."""
 
     original_id: Name | None = Field(None, min_length=1, description="As the source gave it.")
@@ -54,7 +53,7 @@ def erase_post(context: Service, actor: Actor, post: PathId) -> Any:
 
 
 @router.post("/erasures", response_model=Erased)
-def erase_posts(context: Service, actor: Actor, request: Request) -> Any:
+def erase_posts(context: Service, actor: Actor, request: Erasure) -> Any:
     """Erase a post by its original id, or all of an author's. Neither is kept, even in the log."""
     named = request.model_dump(exclude={"source"}, exclude_none=True)
     if len(named) != 1:
@@ -89,17 +88,14 @@ def _own_id(connection: Connection, original_id: str, source: str | None) -> _Ta
     return _Target("post", which, [original_id])
 
 
-def _author(connection: Connection, request: Request) -> _Target:
-    key = ledger.read(connection).author_key
+def _author(connection: Connection, request: Erasure) -> _Target:
     if request.author:
-        return _Target(
-            "author", _column.author == author_hash(key, request.author), [request.author]
-        )
+        hashed = author_hash(ledger.read(connection).author_key, request.author)
+        return _Target("author", _column.author == hashed, [request.author])
     author = posts.stored(connection, request.author_of or 0).author
     if author is None:
         raise HTTPException(409, "that post's author was not given, or is no longer kept")
-    names = [name for name in rejects.quoted(connection) if author_hash(key, name) == author]
-    return _Target("author", _column.author == author, names)
+    return _Target("author", _column.author == author)
 
 
 def _erase(context: Context, actor: str, target: _Target) -> Any:

@@ -13,23 +13,21 @@ from emberwatch_models.errors import UserError
 from emberwatch_service.api import pages
 from emberwatch_service.api.context import Service
 from emberwatch_service.api.pages import Page, Ranked, Reply, Row
-from emberwatch_service.api.params import Faceted, Format, Name, Paged, Signal, Window, group_id
+from emberwatch_service.api.params import Faceted, Format, Name, Paged, Signal, Window
 from emberwatch_service.api.usual import Usual, figures, share_of
 from emberwatch_stream.periods import moment, seconds
 from emberwatch_stream.store import rankings, stories, trends
 from emberwatch_stream.store.counts import DAY, HOUR
 from emberwatch_stream.store.ranges import Selection
 from emberwatch_stream.store.schema import EVERYONE
+from emberwatch_stream.store.trends import COUNTS, group_id
 
 router = APIRouter(tags=["groups"])
 
-_COUNTS = {
-    "mentions": "posts",
-    "hostile": "hostile",
-    "positive": "positive",
-    "conflict": "conflict",
-}
+_COUNTS = {name: COUNTS[name] for name in ("mentions", "hostile", "positive", "conflict")}
 _LONGEST_RISE = 31 * DAY
+_RISING = 3.1
+"""Standard deviations that one group in a thousand passes by chance."""
 
 
 class Group(Reply):
@@ -151,7 +149,7 @@ def rising_groups(context: Service, query: Annotated[RisingQuery, Query()]) -> A
     rows: list[Row] = [
         {"group": selection.groups[key], "observed": int(observed[i, 0]), "total": int(total[0, 0])}
         | {"expected": expected[i], "expected_high": high[i], "score": scores[i]}
-        | {"rising": (scores[i] or 0) > 3.1}
+        | {"rising": (scores[i] or 0) > _RISING}
         | dict(zip(_COUNTS, amounts[i].tolist(), strict=True))
         for i, key in enumerate(keys.tolist())
     ]
@@ -165,7 +163,7 @@ def rising_groups(context: Service, query: Annotated[RisingQuery, Query()]) -> A
 def break_down(context: Service, group: Name, query: Annotated[BreakdownQuery, Query()]) -> Any:
     """A group's posts by region, source, language or topic, largest first."""
     with context.database.read() as connection:
-        group = group_id(connection, context.lexicon, group)
+        group = group_id(connection, context.lexicon.lookup, group)
         start, end = query.hours(connection)
         if query.by == "topic":
             ranking = stories.largest(connection, group, start, end)
@@ -198,7 +196,7 @@ def named_together(context: Service, group: Name, query: Annotated[TogetherQuery
     """The groups named in the same posts as this one, less its own parents and children."""
     lexicon = context.lexicon
     with context.database.read() as connection:
-        group = group_id(connection, lexicon, group)
+        group = group_id(connection, lexicon.lookup, group)
         start, end = query.hours(connection)
         sample = rankings.sample(connection, group, start, end)
         named = rankings.together(connection, sample.posts)

@@ -57,7 +57,7 @@ class Receipt(Totals):
     """The first 1,000 of the records that were set aside."""
 
 
-class Trial(Given):
+class Sample(Given):
     text: str = Field(max_length=TEXT_CHARS)
 
 
@@ -68,13 +68,13 @@ async def send_posts(context: Service, _: Actor, request: Request) -> Any:
 
 
 @router.post("/score", response_model=Scored)
-def try_text(context: Service, trial: Trial) -> Any:
+def try_text(context: Service, sample: Sample) -> Any:
     """Judge a text as a post would be judged now, and store nothing."""
     judge = context.pipeline.judge
-    [language], judged = judge([trial.text])
+    [language], judged = judge([sample.text])
     with context.database.read() as connection:
         verdicts = Verdicts(connection, judge, ())
-    verdict = verdicts.adjusted(trial.text, judged[0]) if judged else None
+    verdict = verdicts.adjusted(sample.text, judged[0]) if judged else None
     return judge.describe(verdict) | {"lang": language, "judged_by": verdicts.version}
 
 

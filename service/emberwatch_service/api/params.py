@@ -8,10 +8,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from sqlalchemy import Connection
 
 from emberwatch_models.errors import UserError
-from emberwatch_models.lexicon import Lexicon
 from emberwatch_stream import periods
 from emberwatch_stream.readers.options import find_zone
-from emberwatch_stream.regions import region_id
 from emberwatch_stream.store import trends
 from emberwatch_stream.store.counts import HOUR
 from emberwatch_stream.store.ranges import Facets
@@ -30,7 +28,6 @@ def _storable(text: str) -> str:
 Name = Annotated[str, Field(max_length=256), AfterValidator(_storable)]
 Id = Annotated[int, Field(ge=0, le=LARGEST_ID)]
 PathId = Annotated[int, Path(ge=0, le=LARGEST_ID)]
-Attitude = Literal["hostile", "neutral", "positive"]
 Signal = Literal["mentions", "hostile", "conflict"]
 Format = Annotated[
     Literal["json", "csv"], Field(description="CSV holds every page, and opens safely in Excel.")
@@ -69,8 +66,8 @@ class Window(Given):
     def hours(self, connection: Connection) -> tuple[int, int]:
         """The whole hours, within the bounds, from the first post to the last."""
         start, end = self.bounds()
-        start, end = trends.extent(connection, start, end) or (start, start)
-        return start - start % HOUR, end + -end % HOUR if end > start else start - start % HOUR
+        first, last = trends.extent(connection, start, end) or (start, start - start % HOUR)
+        return first - first % HOUR, last + -last % HOUR
 
 
 class Faceted(Given):
@@ -79,15 +76,4 @@ class Faceted(Given):
     lang: Name | None = None
 
     def facets(self) -> Facets:
-        return Facets(
-            self.region and region_id(self.region), self.source, self.lang and self.lang.lower()
-        )
-
-
-def group_id(connection: Connection, lexicon: Lexicon, word: str) -> str:
-    """The group with this id or name. One that has left the dictionary still has its counts."""
-    if word in lexicon.groups or word in trends.named_groups(connection):
-        return word
-    if group := lexicon.lookup(word):
-        return group
-    raise UserError(f"{word!r} names no group: /api/v1/groups lists them")
+        return Facets.asked(self.region, self.source, self.lang)

@@ -7,11 +7,11 @@ from fastapi import APIRouter, HTTPException, Query
 from pydantic import Field
 from sqlalchemy import Connection
 
+from emberwatch_models.classifier import Attitude
 from emberwatch_service.api import pages
 from emberwatch_service.api.context import Context, Service
 from emberwatch_service.api.pages import Moment, Number, Page, Reply, Row, Time
 from emberwatch_service.api.params import (
-    Attitude,
     Faceted,
     Format,
     Id,
@@ -19,29 +19,17 @@ from emberwatch_service.api.params import (
     Paged,
     PathId,
     Window,
-    group_id,
 )
 from emberwatch_stream.periods import iso
 from emberwatch_stream.store import bulk, corrections, posts, schema
 from emberwatch_stream.store.posts import StoredMention, StoredPost
+from emberwatch_stream.store.schema import GROUP_LABELS, POST_LABELS
 from emberwatch_stream.store.search import EXAMINED, Position, Search
+from emberwatch_stream.store.trends import group_id
 
 router = APIRouter(tags=["posts"])
 
-Label = Literal[
-    "conflict",
-    "violence",
-    "slurs",
-    "contact",
-    "negative_tone",
-    "positive_tone",
-    "individual",
-    "superior",
-    "inferior",
-    "victim",
-    "aggressor",
-    "dangerous",
-]
+Label = Literal[("slurs", *POST_LABELS, *GROUP_LABELS)]  # type: ignore[valid-type]
 _EXPORTED = ("id", "original_id", "time", "source", "region", "lang", "url", "topic")
 
 
@@ -112,7 +100,7 @@ def list_posts(context: Service, query: Annotated[PostQuery, Query()]) -> Any:
     before = pages.position(query.cursor, tuple[Moment, Number])
     with context.database.read() as connection:
         group, also = (
-            group_id(connection, context.lexicon, word) if word else None
+            group_id(connection, context.lexicon.lookup, word) if word else None
             for word in (query.group, query.also)
         )
         chosen = query.model_dump(include={"attitude", "label", "topic"})

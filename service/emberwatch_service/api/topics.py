@@ -13,10 +13,11 @@ from emberwatch_service.api import pages, posts
 from emberwatch_service.api.access import Actor
 from emberwatch_service.api.context import Service
 from emberwatch_service.api.pages import Moment, Page, Ranked, Reply, Row, Time
-from emberwatch_service.api.params import Cursored, Given, Name, Paged, PathId, Window, group_id
+from emberwatch_service.api.params import Cursored, Given, Name, Paged, PathId, Window
 from emberwatch_stream.periods import END_OF_TIME, Periods, iso
 from emberwatch_stream.store import actions, stories, topics
 from emberwatch_stream.store.topics import SLICE
+from emberwatch_stream.store.trends import group_id
 
 router = APIRouter(tags=["topics"])
 
@@ -97,7 +98,7 @@ class Labels(Given):
 def list_topics(context: Service, query: Annotated[TopicQuery, Query()]) -> Any:
     """The topics of a time, largest first, with their figures for that time."""
     with context.database.read() as connection:
-        group = group_id(connection, context.lexicon, query.group) if query.group else None
+        group = group_id(connection, context.lexicon.lookup, query.group) if query.group else None
         start, end = query.hours(connection)
         since = stories.affordable(connection, start, end) if group else start
         ranking = stories.largest(connection, group, since, end)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import msgspec
 import numpy as np
@@ -13,21 +13,24 @@ from sqlalchemy import Connection
 from emberwatch_service.api import pages
 from emberwatch_service.api.context import Context, Service
 from emberwatch_service.api.pages import Moment, Number, Page, Reply, Row, Time
-from emberwatch_service.api.params import Cursored, Faceted, Format, Name, Window, group_id
+from emberwatch_service.api.params import Cursored, Faceted, Format, Name, Signal, Window
 from emberwatch_service.api.usual import Usual, figures, share_of
 from emberwatch_stream.periods import Periods, iso
 from emberwatch_stream.store import trends
 from emberwatch_stream.store.counts import DAY, HOUR, MINUTE
 from emberwatch_stream.store.ranges import Integers, Selection
-from emberwatch_stream.store.schema import EVERYONE, MEASURES
+from emberwatch_stream.store.schema import EVERYONE
+from emberwatch_stream.store.trends import COUNTS, group_id
 
 router = APIRouter(tags=["trends"])
 
 ROWS = 2500
 """About the most rows on a page."""
 _READ = 15_000
+"""About the most rows of counts that a page reads."""
 _UNROLLED = 31 * DAY
-_SIGNALS = {"mentions": "posts", "hostile": "hostile", "conflict": "conflict"}
+"""The longest page when two facets are chosen, which only the counts by the minute can answer."""
+_SIGNALS = get_args(Signal)
 _BAND = ("", "_low", "_high")
 
 
@@ -108,7 +111,7 @@ class _Table:
     def __init__(self, context: Context, connection: Connection, query: TrendQuery) -> None:
         self._database = context.database
         self._every = Periods.parse(query.every, query.zone())
-        asked = sorted({group_id(connection, context.lexicon, word) for word in query.group})
+        asked = sorted({group_id(connection, context.lexicon.lookup, word) for word in query.group})
         self._asked = bool(asked)
         self._groups = Selection(asked or trends.named_groups(connection), query.facets())
         self._stream = replace(self._groups, groups=[EVERYONE])
@@ -166,32 +169,20 @@ class _Table:
         return edges
 
     def _rows(self, connection: Connection, part: Selection, edges: Integers) -> list[Row]:
-        groups, size = part.groups, len(edges) - 1
-        totals = self._stream.sums(connection, edges, ["posts"]).dense(size)[:, 0]
-        keys, period, amounts = part.sums(connection, edges, MEASURES)
-        if self._asked:
-            table = np.zeros((size, len(groups), len(MEASURES)), dtype=np.int64)
-            table[period, keys] = amounts
-            period, keys = np.nonzero(np.broadcast_to(totals[:, np.newaxis], table.shape[:2]))
-            amounts = table[period, keys]
-        else:
-            order = np.lexsort((keys, period))
-            keys, period, amounts = keys[order], period[order], amounts[order]
-
+        key, period, total, amounts = trends.by_period(connection, part, edges, self._asked)
         times = {index: iso(edges[index], self._every.timezone) for index in set(period.tolist())}
+        counts = dict(zip(COUNTS, amounts.T, strict=True))
         columns: dict[str, Any] = {
             "time": [times[index] for index in period.tolist()],
-            "group": [groups[key] for key in keys.tolist()],
-            "total": totals[period].tolist(),
-            **dict(zip(("mentions", *MEASURES[1:]), amounts.T.tolist(), strict=True)),
+            "group": [part.groups[index] for index in key.tolist()],
+            **{name: column.tolist() for name, column in ({"total": total} | counts).items()},
         }
-        measures, total = list(_SIGNALS.values()), totals[period].astype(float)
-        usual = Usual.before(connection, part, keys, edges[period], measures)
-        bands = usual.band(total[:, np.newaxis])
-        for place, (signal, measure) in enumerate(_SIGNALS.items()):
-            whole = total if signal == "mentions" else amounts[:, 0].astype(float)
-            shares = share_of(amounts[:, MEASURES.index(measure)].astype(float), whole)
+        usual = Usual.before(connection, part, key, edges[period], [COUNTS[s] for s in _SIGNALS])
+        bands = usual.band(total[:, np.newaxis].astype(float))
+        for place, signal in enumerate(_SIGNALS):
+            whole, digits = (total, 9) if signal == "mentions" else (counts["mentions"], 4)
+            shares = share_of(counts[signal].astype(float), whole.astype(float))
             for suffix, share, band in zip(_BAND, shares, bands, strict=True):
-                columns[f"{signal}_share{suffix}"] = figures(share, 9 if whole is total else 4)
+                columns[f"{signal}_share{suffix}"] = figures(share, digits)
                 columns[f"{signal}_expected{suffix}"] = figures(band[:, place], 2)
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

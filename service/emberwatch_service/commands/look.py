@@ -6,26 +6,25 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
-import numpy as np
 from sqlalchemy import Connection, select
 
-from emberwatch_models.errors import UserError
 from emberwatch_service.commands import output
 from emberwatch_service.settings import Settings
 from emberwatch_stream import periods
 from emberwatch_stream.readers.options import find_zone
-from emberwatch_stream.regions import region_id
 from emberwatch_stream.store import alerts as stored_alerts
 from emberwatch_stream.store import schema
 from emberwatch_stream.store import status as stored_status
 from emberwatch_stream.store import trends as stored_trends
 from emberwatch_stream.store.database import Database
-from emberwatch_stream.store.schema import EVERYONE, MEASURES
+from emberwatch_stream.store.ranges import Facets, Selection
 
 ALERT_COLUMNS = (
     *("id", "kind", "group", "severity", "fired_at", "observed", "expected"),
     *("status", "history", "words"),
 )
+_PERIODS = 500
+"""Trends are read so many periods at a time, which bounds memory however long they are."""
 
 
 @contextmanager
@@ -64,33 +63,24 @@ def _trends(connection: Connection, flags: Namespace, settings: Settings) -> Ite
     """A group that was asked for gets each period that has posts; others, where they are named."""
     timezone = find_zone(flags.timezone)
     every = periods.Periods.parse(flags.every, timezone)
-    known = stored_trends.named_groups(connection)
-    groups = [_group(word, known, settings) for word in flags.group or ()] or known
     start = periods.moment(flags.since, timezone) if flags.since else 0
     end = periods.moment(flags.until, timezone) if flags.until else periods.END_OF_TIME
-    if not (extent := stored_trends.extent(connection, start, end)):
-        return
-    edges = every.edges(*extent)
-    facets = stored_trends.Facets(
-        flags.region and region_id(flags.region), flags.source, flags.lang and flags.lang.lower()
-    )
-    totals = stored_trends.sums(connection, EVERYONE, edges, ["posts"], facets)[:, 0]
-    rows = []
-    for group in groups:
-        sums = stored_trends.sums(connection, group, edges, MEASURES, facets)
-        shown = np.flatnonzero(totals if flags.group else sums[:, 0]).tolist()
-        rows += [(index, group, sums[index].tolist()) for index in shown]
-    for index, group, amounts in sorted(rows):
-        row = {"time": periods.iso(edges[index], timezone), "group": group}
-        measures = dict(zip(("mentions", *MEASURES[1:]), amounts, strict=True))
-        yield row | {"total": int(totals[index])} | measures
 
+    def lookup(word: str) -> str | None:
+        # The dictionary is slow to load, and an id that has been counted does not need it.
+        from emberwatch_models.lexicon import Lexicon
 
-def _group(word: str, known: list[str], settings: Settings) -> str:
-    if word in known:
-        return word
-    from emberwatch_models.lexicon import Lexicon
+        return Lexicon.load(settings.dictionary).lookup(word)
 
-    if group := Lexicon.load(settings.dictionary).lookup(word):
-        return group
-    raise UserError(f"{word!r} names no group: `emberwatch groups` lists them")
+    asked = sorted({stored_trends.group_id(connection, lookup, word) for word in flags.group or ()})
+    groups = asked or stored_trends.named_groups(connection)
+    selection = Selection(groups, Facets.asked(flags.region, flags.source, flags.lang))
+    while extent := stored_trends.extent(connection, start, end):
+        first, last = extent
+        edges = every.edges(first, min(last, first + _PERIODS * every.usual_length))
+        found = stored_trends.by_period(connection, selection, edges, zeros=bool(asked))
+        times = [periods.iso(edge, timezone) for edge in edges]
+        for key, period, total, amounts in zip(*(array.tolist() for array in found), strict=True):
+            row = {"time": times[period], "group": groups[key], "total": total}
+            yield row | dict(zip(stored_trends.COUNTS, amounts, strict=True))
+        start = int(edges[-1])

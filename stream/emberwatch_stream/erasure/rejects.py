@@ -1,7 +1,8 @@
 """Copies of erased posts among the rejected records.
 
-An excerpt is the start of a text, or of a raw record, which may stop within the text. A reason
-may quote a value, which is the text when a row's columns have slipped.
+An excerpt is the start of a text. The first release also stored the start of a raw record, which
+may show its id, link and author, and stop within the text. A reason may quote a value, which is
+the text when a record's fields are mixed up.
 """
 
 import re
@@ -36,12 +37,6 @@ def clear(connection: Connection, gone: Sequence[StoredPost], names: Collection[
         if copies := {values[place] for place in _holding(values, openings, whole)}:
             ours = bulk.among(connection, rejects.c[column], copies)
             connection.execute(update(rejects).where(ours).values({column: cleared}))
-
-
-def quoted(connection: Connection) -> set[str]:
-    """Every string in the excerpts of raw records, any of which may be an author's name."""
-    raw = connection.scalars(select(rejects.c.excerpt).where(rejects.c.excerpt.contains('"')))
-    return {part for excerpt in raw for part in _unescaped(excerpt).split('"')}
 
 
 def _holding(values: Sequence[str], openings: set[str], whole: set[str]) -> Iterator[int]:

@@ -7,13 +7,14 @@ some hours and 30 minutes. So the cost follows the number of periods, and not of
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, text
 
+from emberwatch_stream.regions import region_id
 from emberwatch_stream.store.counts import FACETS, MINUTE, ROLLUPS
 
 Integers = NDArray[np.int64]
@@ -28,6 +29,11 @@ class Facets:
     region: str | None = None
     source: str | None = None
     lang: str | None = None
+
+    @classmethod
+    def asked(cls, region: str | None, source: str | None, lang: str | None) -> Self:
+        """From what a user typed, in any spelling."""
+        return cls(region and region_id(region), source, lang and lang.lower())
 
     @property
     def chosen(self) -> dict[str, str]:

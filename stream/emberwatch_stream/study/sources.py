@@ -20,7 +20,7 @@ from emberwatch_stream.regions import region_id
 from emberwatch_stream.store import posts as stored_posts
 from emberwatch_stream.store import schema, trends
 from emberwatch_stream.store.database import Database
-from emberwatch_stream.store.ranges import Selection
+from emberwatch_stream.store.ranges import Facets, Selection
 from emberwatch_stream.study.archive import Archive
 from emberwatch_stream.study.collector import Collector, Part, Said
 from emberwatch_stream.study.plan import Files, Plan, Progress, Stored
@@ -101,7 +101,7 @@ def read_database(
 def _with_totals(archive: Archive, db: Connection, extent: tuple[int, int] | None) -> Archive:
     if not extent:
         return archive
-    whole, anywhere = np.array(extent), trends.Facets()
+    whole, anywhere = np.array(extent), Facets()
     total = int(trends.sums(db, schema.EVERYONE, whole, ["posts"], anywhere).sum())
     if not len(archive.timeline):
         return replace(archive, total=total)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from emberwatch_stream.posts import Deletion
+from emberwatch_stream.posts import Deletion, Rejected
 from emberwatch_stream.store import schema
 from emberwatch_stream.store.database import Database
 from tests.rigs.api import FLARE_UP, flare_up, holding
@@ -44,7 +44,7 @@ def plant(api):
     api.ok("PUT", f"posts/{ours[1]}/corrections/tajiks", {"conflict": True})
     text, raw = planted[0].text, {"author": AUTHOR, "id": planted[0].id, "url": LINK}
     api.post("posts", json=[{"text": text, "time": "never"}, {"text": "slipped", "time": text}])
-    api.post("posts", content=json.dumps(raw)[:-1])
+    api.world.store(Rejected("line 1", "not JSON", json.dumps(raw)[:80]))
     return planted, ours
 
 
@@ -131,15 +131,6 @@ def test_a_deletion_that_comes_before_analysis_changes_no_topic(local, tmp_path)
     assert words[0] == words[1] != []
 
 
-def test_an_author_known_only_by_a_post_leaves_the_rejected_records(local):
-    local.world.store(post("татары", author="Иван"))
-    for name in ("Иван", "Пётр"):
-        local.post("posts", content=json.dumps({"author": name, "text": "Добрый день"})[:-1])
-    local.ok("POST", "erasures", {"author_of": 1})
-    cleared, kept = sorted(reject["excerpt"] for reject in local.items("rejects"))
-    assert (cleared, json.dumps("Пётр") in kept) == ("", True)
-
-
 def test_a_post_is_erased_by_either_id_and_still_counts(api):
     api.world.store(*(post(f"татары {s}", id="7", source=s, author="one") for s in "abcd"))
     ids = {found["source"]: found["id"] for found in api.items("posts")}
@@ -161,7 +152,7 @@ def test_an_erasure_must_name_exactly_one_thing(local):
 
 def test_a_copy_cut_short_in_escaped_json_is_erased_and_other_rejects_stay(local):
     text = "Татары 😀 собрались на площади вечером"
-    local.post("posts", content=json.dumps({"id": "1", "text": text, "time": START})[:-9])
+    local.world.store(Rejected("line 1", "not JSON", json.dumps({"id": "1", "text": text})[:80]))
     local.post("posts", json={"id": "2", "text": "Татары пришли домой", "time": "never"})
     local.world.store(post(text))
     assert all(reject["excerpt"] for reject in local.items("rejects"))

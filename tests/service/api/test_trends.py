@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 import random
 from collections import Counter
 from datetime import datetime, timedelta
@@ -9,7 +10,12 @@ import numpy as np
 import pytest
 
 from emberwatch_service.api import trends
+from emberwatch_service.api.posts import Mention, Scored
 from emberwatch_service.api.usual import Usual, share_of
+from emberwatch_service.cli import run
+from emberwatch_service.commands import look
+from emberwatch_stream.store.schema import GROUP_LABELS, POST_LABELS
+from emberwatch_stream.store.trends import COUNTS
 from tests.rigs.world import DAY, HOUR, START, post
 
 SPRING = START + 55 * DAY
@@ -72,6 +78,23 @@ def test_csv_holds_every_page_in_order_of_time(local, monkeypatch):
     assert rows == [{k: "" if v is None else str(v) for k, v in row.items()} for row in listed]
 
 
+def test_the_command_gives_the_same_counts_as_the_api(local, monkeypatch, capsys):
+    local.world.store(*scattered())
+    monkeypatch.setattr(look, "_PERIODS", 4)
+    for query in ({"every": "1w", "timezone": "Iran"}, {"group": "армяне", "region": "Москва"}):
+        flags = [f"--{name}={value}" for name, value in query.items()]
+        assert run(["trends", "--db", local.world.database.name, "--json", *flags]) == 0
+        printed = list(map(json.loads, capsys.readouterr().out.splitlines()))
+        rows = local.items("trends", **query)
+        assert printed == [{name: row[name] for name in printed[0]} for row in rows]
+
+
+def test_replies_have_a_field_for_every_label_that_is_stored():
+    assert trends.Trend.model_fields.keys() >= COUNTS.keys()
+    assert Mention.model_fields.keys() >= set(GROUP_LABELS)
+    assert Scored.model_fields.keys() >= set(POST_LABELS)
+
+
 def test_a_stray_old_post_costs_one_page_and_not_years_of_them(local):
     local.world.store(post("татары", 800_000_000), post("татары", START))
     assert [len(p["items"]) for p in local.pages("trends", group="tatars", every="1m")] == [1, 1]
@@ -127,6 +150,7 @@ def test_a_share_has_wilsons_interval():
     ("query", "cause"),
     [
         ("group=martians", "names no group"),
+        ("group=*", "names no group"),
         ("groups=tatars", "groups: there is no such field"),
         ("every=7m", "not a period"),
         ("timezone=../../etc", "not a time zone"),
