@@ -9,7 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from emberwatch_models.lexicon import Lexicon
 from emberwatch_stream import erasure
@@ -31,6 +31,13 @@ _GRACE = 120.0
 Watch = TypeVar("Watch", SpikeWatch, TopicWatch)
 
 
+class _Preview(NamedTuple):
+    """How much of the open slice was last previewed, and when by the clock."""
+
+    until: int = 0
+    at: float = 0.0
+
+
 class Analyst:
     def __init__(
         self,
@@ -50,7 +57,7 @@ class Analyst:
         self._on_alert = on_alert
         self._started_at = clock()
         self._watches: dict[type, tuple[int | None, SpikeWatch | TopicWatch]] = {}
-        self._previewed = (0, 0.0)
+        self._previewed = _Preview()
 
     def run(self, stop: threading.Event) -> None:
         """Be the analyst whenever no other process is, until stopped."""
@@ -84,25 +91,29 @@ class Analyst:
             self._on_alert()
         return True
 
-    def watch_topics(self, *, final: bool = False) -> bool:
-        """Take one step over the slices that spikes have passed, or preview the open one."""
+    def watch_topics(self) -> bool:
+        """Fit the closed slices, and between them, now and then, preview the open one."""
+        if self.fit_topics():
+            return True
+        if self._clock() > self._previewed.at + _PREVIEW_EVERY:
+            self._preview()
+        return False
+
+    def fit_topics(self) -> bool:
+        """Take one step over the slices that spikes have passed. False: there are none."""
         with self._watch(TopicWatch) as (epoch, watch):
             self._redact(epoch, watch)
             with self.database.read() as connection:
                 closed = checkpoints.cursor(connection, checkpoints.SPIKES)
                 if closed < watch.cursor + SLICE:
-                    slices = None
-                else:
-                    slices, changes = watch.fit(connection, closed)
-            if slices is None:
-                self._preview(epoch, watch, closed, final)
-                return False
+                    return False
+                slices, changes = watch.fit(connection, closed)
             with self.lease.write(epoch) as connection:
                 topics.write(connection, slices)
                 updates = watch.alerts(connection, changes)
                 paging.record(connection, updates, self._clock(), self._rules.history_age)
                 checkpoints.save(connection, checkpoints.TOPICS, *watch.checkpoint())
-        self._previewed = (0, 0.0)
+        self._previewed = _Preview()
         if updates:
             self._on_alert()
         return True
@@ -125,12 +136,14 @@ class Analyst:
 
     def catch_up(self, closed: int, progress: Callable[[int], object] = lambda _: None) -> None:
         """Analyse everything before `closed`, and report each time reached. Needs the lease."""
-        while self.watch_spikes(closed) | self.watch_topics(final=True):
+        while self.watch_spikes(closed) | self.fit_topics():
             progress(self._watches[TopicWatch][1].cursor)
+        self._preview()
 
     def start_over(self) -> int:
         """Forget baselines, topics and history, and say how far analysis had come."""
         self._watches.clear()
+        self._previewed = _Preview()
         with self.lease.write(self.lease.epoch) as connection:
             reached = checkpoints.cursor(connection, checkpoints.SPIKES)
             ledger.keep_quiet(connection, reached)
@@ -178,15 +191,18 @@ class Analyst:
             checkpoints.save(connection, checkpoints.TOPICS, *watch.checkpoint())
         self.database.scrub()
 
-    def _preview(self, epoch: int | None, watch: TopicWatch, closed: int, final: bool) -> None:
-        last, at = self._previewed
-        if closed > max(last, watch.cursor) and (final or self._clock() > at + _PREVIEW_EVERY):
+    def _preview(self) -> None:
+        with self._watch(TopicWatch) as (epoch, watch):
             with self.database.read() as connection:
+                closed = checkpoints.cursor(connection, checkpoints.SPIKES)
+                # Spikes may have closed the slice since topics last looked.
+                if not max(self._previewed.until, watch.cursor) < closed < watch.cursor + SLICE:
+                    return
                 fitted = watch.preview(connection, closed)
             if fitted:
                 with self.lease.write(epoch) as connection:
                     topics.write(connection, [fitted])
-            self._previewed = (closed, self._clock())
+        self._previewed = _Preview(closed, self._clock())
 
     def _repeat(self, job: Callable[[], object], pause: float, stop: threading.Event) -> None:
         while not stop.is_set():

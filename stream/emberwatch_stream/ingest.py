@@ -9,6 +9,7 @@ from sqlalchemy import select
 from emberwatch_models.text import words
 from emberwatch_stream import spread
 from emberwatch_stream.analyst import Analyst
+from emberwatch_stream.head_start import HeadStart
 from emberwatch_stream.pipeline import Pipeline
 from emberwatch_stream.readers import Chunk
 from emberwatch_stream.rezoned import Rezoned
@@ -24,10 +25,13 @@ class Loaded(NamedTuple):
     """The duplicates that were first loaded in another time zone."""
 
 
-def load(pipeline: Pipeline, chunks: Iterable[Chunk]) -> Loaded:
+def load(pipeline: Pipeline, analyst: Analyst, chunks: Iterable[Chunk]) -> Loaded:
     """Store each chunk in a transaction of its own. A run that is cut short can be repeated."""
     tally, rezoned, newest = Tally(), Rezoned(), 0
-    with closing(spread.batches(pipeline, iter(chunks))) as batches:
+    with (
+        closing(HeadStart(analyst)) as head_start,
+        closing(spread.batches(pipeline, iter(chunks))) as batches,
+    ):
         for batch in batches:
             with pipeline.database.write() as connection:
                 batch = rezoned.align(connection, batch)
@@ -36,10 +40,11 @@ def load(pipeline: Pipeline, chunks: Iterable[Chunk]) -> Loaded:
                 tally += (stored := pipeline.store(connection, batch, archive=True))
                 ledger.keep_quiet(connection, newest + 60)
             if stored.matched:
-                # Analysis has one core, and spends most of it on lemmas. They are cached, so they
-                # are looked up now, while the other cores are busy with the next chunks.
+                # Analysis that has to wait for the end spends most of its one core on lemmas.
+                # They are cached, so they are looked up now, while other cores are busy too.
                 for post, _ in batch.kept.values():
                     words(post.text)
+            head_start.follow(int(past.min(initial=newest)))
     if newest:
         # Only now may a running analyst go on to these posts: they came in no order.
         with pipeline.database.write() as connection:

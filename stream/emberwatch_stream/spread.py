@@ -19,14 +19,19 @@ from emberwatch_stream.readers import Chunk
 
 _MOST_CHILDREN = 8
 """One process writes, and more than this only wait for it."""
+_AHEAD = 4
+"""Chunks in hand for each child, so that none runs dry while the parent analyses."""
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def batches(pipeline: Pipeline, chunks: Iterator[Chunk]) -> Generator[Batch, None, None]:
     """Prepared batches, in order."""
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    for chunk in islice(chunks, 1 if cores > 1 else None):
+    children = min(cores(), _MOST_CHILDREN)
+    for chunk in islice(chunks, 1 if children > 1 else None):
         yield pipeline.prepare(chunk.records())
-    children = min(cores, _MOST_CHILDREN)
     # A forked child shares the models that the first chunk loaded.
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     pool = ProcessPoolExecutor(children, context, _follow_parent)
@@ -34,7 +39,7 @@ def batches(pipeline: Pipeline, chunks: Iterator[Chunk]) -> Generator[Batch, Non
     try:
         for chunk in chunks:
             pending.append(pool.submit(_prepare, chunk, pipeline.judge.files, pipeline.regions))
-            if len(pending) > 2 * children:
+            if len(pending) > _AHEAD * children:
                 yield pending.popleft().result()
         yield from map(Future.result, pending)
     except (UserError, OSError):

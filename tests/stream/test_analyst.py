@@ -4,7 +4,8 @@ import pytest
 from msgspec.structs import replace
 from sqlalchemy import select
 
-from emberwatch_stream import erasure, ingest
+from emberwatch_stream import erasure, ingest, spread
+from emberwatch_stream.analysis import slices
 from emberwatch_stream.store import schema, topics
 from emberwatch_stream.store.database import Database
 from emberwatch_stream.store.lease import LeaseLostError
@@ -62,6 +63,21 @@ def test_findings_do_not_depend_on_arrival_order_pace_or_restarts(database, undi
         world.live(chance.sample(arrived, len(arrived)), until)
         now = until
     assert findings(world) == undisturbed
+
+
+@pytest.mark.parametrize("in_order", [True, False])
+def test_analysis_that_follows_a_load_finds_the_same(database, undisturbed, monkeypatch, in_order):
+    monkeypatch.setattr(spread, "cores", lambda: 2)
+    monkeypatch.setattr(spread, "batches", lambda p, chunks: (p.prepare(c) for c in chunks))
+    chunks = [POSTS[start : start + 20] for start in range(0, len(POSTS), 20)]
+    if not in_order:
+        chunks.append(chunks.pop(3))
+    world = World(database, now=END)
+    ingest.load(world.pipeline, world.analyst, chunks)
+    assert bool(world.rows(schema.topics)) == bool(world.alerts()) == in_order
+    world.analyse(END)
+    assert findings(world) == undisturbed
+    assert world.told() == []
 
 
 def test_reanalysis_finds_the_same_and_pages_nobody(database, undisturbed):
@@ -151,3 +167,15 @@ def test_a_word_that_only_an_erased_post_used_leaves_the_tracker(database):
         assert erasure.erase(connection, schema.posts.c.origin_id == "secret") == 1
     world.analyse(END)
     assert not kept()
+
+
+def test_a_busy_hour_is_fitted_in_parts_that_miss_no_post(database, monkeypatch):
+    monkeypatch.setattr(slices, "PART", 7)
+    monkeypatch.setattr(slices, "_POSTS", slices._POSTS.limit(7))
+    world = World(database)
+    world.live(burst("Армяне [hostile]", NOON, 60, span=5), NOON + 2 * HOUR)
+    assigned = [topic for _, topic in world.rows(schema.posts, "fit", "topic") if topic]
+    assert (None,) not in world.rows(schema.posts, "fit")
+    named = world.rows(schema.topic_groups, "group_id", "posts", "hostile")
+    sums = [sum(row[column] for row in named if row[0] == "armenians") for column in (1, 2)]
+    assert sums == [len(assigned)] * 2 and len(assigned) > 30

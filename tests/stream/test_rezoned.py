@@ -15,7 +15,7 @@ def world(database):
 
 
 def load(world, *chunks):
-    return ingest.load(world.pipeline, map(Parsed, chunks))
+    return ingest.load(world.pipeline, world.analyst, map(Parsed, chunks))
 
 
 def moved(posts, gap):

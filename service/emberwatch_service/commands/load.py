@@ -8,7 +8,6 @@ from emberwatch_service.settings import Settings
 from emberwatch_stream import ingest as archive
 from emberwatch_stream.analyst import Analyst
 from emberwatch_stream.periods import iso
-from emberwatch_stream.pipeline import Pipeline
 from emberwatch_stream.readers import ReadOptions, read_chunks, read_file
 from emberwatch_stream.store import ledger
 
@@ -17,10 +16,11 @@ def ingest(flags: Namespace, settings: Settings) -> None:
     options = ReadOptions.from_flags(flags, need_time=True)
     with output.reading(flags.files) as bar:
         pipeline = settings.pipeline()
+        analyst = Analyst(pipeline.database, pipeline.judge.lexicon, settings.rules())
         chunks = (c for path in flags.files for c in read_chunks(path, options, bar.update))
-        tally, rezoned = archive.load(pipeline, chunks)
+        tally, rezoned = archive.load(pipeline, analyst, chunks)
     with closing(pipeline.database):
-        analysed = _analyse(pipeline, settings, again=False)
+        analysed = _analyse(analyst, again=False)
         output.summary(tally.as_dict(), flags.json)
         if rezoned:
             output.note(
@@ -44,7 +44,7 @@ def reanalyse(flags: Namespace, settings: Settings) -> None:
     with closing(pipeline.database):
         with output.progress("rescoring") as bar:
             rescored = archive.rescore(pipeline, bar.update)
-        _analyse(pipeline, settings, again=True)
+        _analyse(Analyst(pipeline.database, pipeline.judge.lexicon, settings.rules()), again=True)
     output.summary({"rescored": rescored}, flags.json)
 
 
@@ -61,8 +61,7 @@ def publish(flags: Namespace, settings: Settings) -> None:
     output.summary(counts | {"rejected": result.rejected, "skipped": result.skipped}, flags.json)
 
 
-def _analyse(pipeline: Pipeline, settings: Settings, again: bool) -> bool:
-    analyst = Analyst(pipeline.database, pipeline.judge.lexicon, settings.rules())
+def _analyse(analyst: Analyst, again: bool) -> bool:
     with output.progress("analysing", unit="steps") as bar:
 
         def reached(time: int) -> None:

@@ -14,6 +14,8 @@ from emberwatch_models.errors import UserError
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 _WRITE_LOCK = 0x456D626572
+_WRITE_WAIT = 60
+_SCRUB_WAIT_MS = 500
 # The server ends a writer that is frozen with the lock in hand, so that the others go on.
 _FROZEN_WRITER = "SET LOCAL idle_in_transaction_session_timeout = '20s'"
 _JSON: dict[str, Any] = {
@@ -73,10 +75,18 @@ class Database:
             yield connection
 
     def scrub(self) -> None:
-        """Empty SQLite's write-ahead log, which still holds texts that were just erased."""
+        """Empty SQLite's write-ahead log, which still holds texts that were just erased.
+
+        Writers wait meanwhile, so it gives way to a long reader such as a backup. The analyst
+        scrubs again every minute.
+        """
         if self.is_sqlite:
             with self._turn, self.engine.connect() as connection:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+                connection.exec_driver_sql(f"PRAGMA busy_timeout = {_SCRUB_WAIT_MS}")
+                try:
+                    connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+                finally:
+                    connection.exec_driver_sql(f"PRAGMA busy_timeout = {_WRITE_WAIT * 1000}")
 
     def close(self) -> None:
         self.engine.dispose()
@@ -126,7 +136,7 @@ def _sqlite(url: URL, create: bool) -> Engine:
         path.touch(mode=0o600)
     engine = create_engine(
         url,
-        connect_args={"timeout": 60, "isolation_level": None},
+        connect_args={"timeout": _WRITE_WAIT, "isolation_level": None},
         max_overflow=64,
         hide_parameters=True,
         **_JSON,
