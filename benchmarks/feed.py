@@ -59,7 +59,7 @@ class Feed:
         for number in range(count):
             yield msgspec.json.encode(self.post(start + number / per_second))
 
-    def write(self, path: Path, count: int, per_second: float) -> Path:
+    def write(self, path: Path, count: int, per_second: float, start: float = START) -> Path:
         with path.open("wb") as file:
-            file.writelines(line + b"\n" for line in self.lines(count, per_second))
+            file.writelines(line + b"\n" for line in self.lines(count, per_second, start))
         return path
