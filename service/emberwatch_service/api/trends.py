@@ -154,19 +154,23 @@ class _Table:
             edges = self._every.edges(max(start, end - size * length), end)[-size - 1 :]
         else:
             edges = self._every.edges(start, min(end, start + size * length))[: size + 1]
-        budget = _READ
-        if not self._asked:
-            # Which groups a period names is not known yet, but each takes a row or more to read.
-            grain = next(grain for grain in (DAY, HOUR, MINUTE) if not (edges % grain).any())
-            # Every group's baseline takes the other half of the time.
-            budget = min(_READ, ROWS * max(length // grain // 4, 1)) // 2
-        while len(edges) > 2 and not (
-            self._stream.fits(connection, edges, _READ)
-            and self._groups.fits(connection, edges, budget)
-        ):
+        while len(edges) > 2 and not self._affords(connection, edges):
             size = (len(edges) + 1) // 3
             edges = edges[-size - 1 :] if latest else edges[: size + 1]
         return edges
+
+    def _affords(self, connection: Connection, edges: Integers) -> bool:
+        if not self._stream.fits(connection, edges, _READ):
+            return False
+        if self._asked:
+            return self._groups.fits(connection, edges, _READ)
+        # Which groups a period names is not known yet, but each takes a row or more to read.
+        length = self._every.usual_length
+        grain = next(grain for grain in (DAY, HOUR, MINUTE) if grain <= length)
+        rows = ROWS * max(length // grain // 4, 1)
+        # Every group's baseline takes the other half of the time.
+        limits = ((edges - edges % grain, min(rows, _READ) // 2), (edges, _READ // 2))
+        return all(self._groups.fits(connection, *limit) for limit in limits)
 
     def _rows(self, connection: Connection, part: Selection, edges: Integers) -> list[Row]:
         key, period, total, amounts = trends.by_period(connection, part, edges, self._asked)

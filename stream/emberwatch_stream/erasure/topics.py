@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import Connection, Text, bindparam, cast, func, select, update
 
 from emberwatch_stream.erasure.witnesses import Witnesses, unsupported
 from emberwatch_stream.store import bulk
@@ -15,8 +15,11 @@ from emberwatch_stream.store.topics import SLICE
 _SOON = 2 * DAY
 """A post's words are weightiest when it is new: if they are not on show by then, they never are."""
 _slice = topic_slices.c
-_SHOWN = select(_slice.topic, _slice.words).where(
-    _slice.time.between(bindparam("start"), bindparam("end"))
+# Words are looked for in the JSON as it is stored, since parsing it would take far longer.
+_SHOWN = (
+    select(_slice.topic, func.aggregate_strings(cast(_slice.words, Text), ""))
+    .where(_slice.time.between(bindparam("start"), bindparam("end")))
+    .group_by(_slice.topic)
 )
 _SHOWN_IN_TOPIC = _SHOWN.where(_slice.topic == bindparam("topic"))
 _WITNESSES = Witnesses(
@@ -31,24 +34,22 @@ def clear(connection: Connection, gone: Sequence[StoredPost], bags: Mapping[int,
         used[post.topic, post.time - post.time % SLICE] |= bags[post.id]
     kin = _kin(connection, {home for home, _ in used if home is not None})
     ours = bulk.among(connection, topics.c.id, {*kin, *(t for of in kin.values() for t, _ in of)})
-    latest = dict(connection.execute(select(topics.c.id, topics.c.words).where(ours)).all())
+    query = select(topics.c.id, cast(topics.c.words, Text)).where(ours)
+    latest = dict(connection.execute(query).all())
 
     supported: dict[int, set[str]] = defaultdict(set)
     for (home, time), bag in used.items():
         soon = {"start": time, "end": time + _SOON}
+        shown: dict[int, str] = {}
         if home is None:
             # A story's first posts get no topic, and lend their words to whichever it becomes.
-            lists = list(connection.execute(_SHOWN, soon).tuples())
+            shown.update(connection.execute(_SHOWN, soon).all())
         else:
-            lists = []
             for topic in {home, *(other for other, since in kin[home] if since >= time)}:
-                lists += connection.execute(_SHOWN_IN_TOPIC, soon | {"topic": topic}).tuples()
-                lists.append((topic, latest.get(topic, [])))
-        shown: dict[int, set[str]] = defaultdict(set)
-        for topic, weighted in lists:
-            shown[topic].update(dict(weighted))
-        for topic, on_show in shown.items():
-            doubtful = (bag & on_show) - supported[topic]
+                found = connection.execute(_SHOWN_IN_TOPIC, soon | {"topic": topic})
+                shown[topic] = "".join([latest.get(topic, ""), *(words for _, words in found)])
+        for topic, words in shown.items():
+            doubtful = {word for word in bag - supported[topic] if f'"{word}"' in words}
             left, times = unsupported(doubtful, _WITNESSES.near(connection, time, topic=topic))
             supported[topic] |= doubtful - left
             if left:
