@@ -78,6 +78,7 @@ def build_parser() -> ArgumentParser:
     summary = "run the detector on a CSV of time,series,count[,total]"
     sub = command("spikes", "tools:spikes", summary, "file", "--false-alerts")
     sub.add_argument("--every", help="the width of a bucket, such as 5m (read from the file)")
+    add_read_flags(sub, posts=False)
 
     summary = "write a report on an archive: files, or a period of the database"
     sub = command("study", "study:study", summary, "--db", *models)

@@ -1,5 +1,6 @@
 """Runs the live detector over a table of counts: `time,series,count[,total]`."""
 
+import logging
 import math
 from array import array
 from collections.abc import Iterator
@@ -12,10 +13,11 @@ from numpy.typing import NDArray
 
 from emberwatch_models.errors import UserError
 from emberwatch_models.spikes import UNKNOWN_TOTAL, Detector
+from emberwatch_stream.buckets import Buckets, Integers
 from emberwatch_stream.readers import ReadOptions, read_rows
 from emberwatch_stream.readers.options import DEFAULTS
 
-Integers = NDArray[np.int64]
+log = logging.getLogger(__name__)
 
 COLUMNS = {
     "time": ("timestamp", "datetime", "date", "bucket", "время", "дата", "时间", "日期"),
@@ -27,9 +29,12 @@ COLUMNS = {
 ONLY_SERIES = "count"
 LARGEST = 10**12
 # After this long without a row, the rest of a gap is taken to be time when nobody was counting.
-MOST_ZEROS_SECONDS = 28 * 86400
+GAP_SECONDS = 28 * 86400
 # A row this far from the next has a wrong date, and no zeros follow it.
 STRAY_SECONDS = 365 * 86400
+# No table of real counts leaves out more than this, in all.
+MOST_ZEROS = 5_000_000
+MOST_ZEROS_YEARS = 100
 # Buckets handed to the detector at a time, to bound memory.
 BATCH = 4096
 ABSENT = -1
@@ -61,13 +66,7 @@ def find_spikes(
     if not len(times):
         return
     moments, moment_of_row = np.unique(times, return_inverse=True)
-    own_width = _width(moments) or every_seconds or 60
-    width = every_seconds or own_width
-    # The file's buckets keep their own edges. Wider ones start on round times, if those are edges.
-    edges, uses = np.unique(moments % min(own_width, width), return_counts=True)
-    origin = int(edges[uses.argmax()])
-    # A clock that is a second early does not move a row into the bucket before.
-    moment_ticks = (moments - origin + min(own_width, width) // 10) // width
+    buckets, moment_ticks = Buckets.fit(moments, every_seconds)
 
     # Rows of one series and bucket are added up. The total is repeated on each row, and is not.
     keys, key_of_row = np.unique(
@@ -79,11 +78,11 @@ def find_spikes(
     np.maximum.at(moment_totals, moment_of_row, totals)
     # A zero that is written out shows that the file leaves none out.
     sums = np.bincount(moment_of_row, np.where(counts, counts, np.inf))
-    ticks, tick_totals = _totals(moment_ticks, moment_totals, sums, width)
+    ticks, tick_totals = _totals(moment_ticks, moment_totals, sums, buckets.width)
 
     # Numbers for names, since here an "@" is only a letter and selects no stream.
     labels = np.array([str(number) for number in range(len(names))], object)
-    detector = Detector(width, false_alerts)
+    detector = Detector(buckets.width, false_alerts)
     for first in range(0, len(ticks), BATCH):
         batch = ticks[first : first + BATCH].tolist()
         rows = slice(*row_ticks.searchsorted([batch[0], batch[-1] + 1]))
@@ -101,10 +100,10 @@ def find_spikes(
             if change.kind == "open":
                 yield Spike(
                     names[int(change.series)],
-                    origin + (change.tick + 1) * width,
+                    buckets.start(change.tick + 1),
                     change.observed,
                     change.expected,
-                    origin + change.since * width,
+                    buckets.start(change.since),
                 )
 
 
@@ -114,13 +113,24 @@ def _read(
     """The sorted names of the series, and each row's time, series, count and total."""
     numbers: dict[str, int] = {}
     cells = array("q")
+    unknown, first_unknown = 0, ""
     for place, row in read_rows(path, COLUMNS, ("time", "count"), options):
         name = row.get("series", ONLY_SERIES)
         if name is None or name == "":
             raise UserError(f"{place}: no series is named")
-        count = max(_whole(row["count"], "count", place), 0)
+        count = _whole(row["count"], "count", place)
         total = _whole(row.get("total"), "total", place)
+        if count == ABSENT and total != 0:
+            unknown, first_unknown = unknown + 1, first_unknown or place
+        count = max(count, 0)
         cells.extend((row["time"], numbers.setdefault(str(name), len(numbers)), count, total))
+    if unknown:
+        log.warning(
+            "%s: an empty, NA or NaN count is read as 0 (rows like it: %d). If nothing was "
+            "counted then, give those rows a total of 0",
+            first_unknown,
+            unknown,
+        )
     times, series, counts, totals = np.frombuffer(cells, np.int64).reshape(-1, 4).T
     names = sorted(numbers)
     rank = np.argsort([numbers[name] for name in names]).argsort()
@@ -149,22 +159,6 @@ def _whole(cell: object, field: str, place: str) -> int:
     return int(number)
 
 
-def _width(moments: Integers) -> int:
-    """The width of the file's buckets; 0 if it has only one."""
-    gaps = np.diff(moments)
-    if not len(gaps):
-        return 0
-    sizes, uses = np.unique(gaps, return_counts=True)
-    usual = int(sizes[uses.argmax()])
-    # Daylight saving, a late clock or a stray row leave the usual gap as the width.
-    slips = np.abs(gaps - usual * np.maximum(np.rint(gaps / usual), 1))
-    if np.mean(slips <= usual / 10) >= 0.95:
-        return usual
-    # Otherwise the rows are sparse. If they lie on no grid at all, take the live tick.
-    grid = int(np.gcd.reduce(sizes))
-    return grid if grid > 1 else 60
-
-
 def _totals(
     ticks: Integers, totals: Integers, sums: NDArray[Any], width: int
 ) -> tuple[Integers, Integers]:
@@ -182,8 +176,14 @@ def _totals(
     else:
         totals = filler = np.full(len(ticks), UNKNOWN_TOTAL)
     gaps = np.diff(ticks, append=ticks[-1] + 1)
-    spans = np.minimum(gaps, MOST_ZEROS_SECONDS // width + 1)
+    spans = np.minimum(gaps, GAP_SECONDS // width + 1)
     spans[(filler == 0) | (gaps > STRAY_SECONDS // width)] = 1
+    zeros = int(spans.sum()) - len(spans)
+    if zeros > min(MOST_ZEROS, MOST_ZEROS_YEARS * 365 * 86400 // width):
+        raise UserError(
+            f"the table leaves {zeros:,} buckets of {width:,} s empty, which is over "
+            f"{MOST_ZEROS:,} or {MOST_ZEROS_YEARS} years: check its times, or give a wider --every"
+        )
     starts = np.cumsum(spans) - spans
     filled = filler.repeat(spans)
     filled[starts] = totals

@@ -5,6 +5,7 @@ from pathlib import Path
 from emberwatch_stream.readers import ReadOptions, read_file
 
 SAMPLES = Path(__file__).parent.parent / "stream" / "readers" / "samples"
+WORKBOOKS = SAMPLES.with_name("workbooks")
 TEN = 1709287200
 """2024-03-01T10:00:00Z, when most samples were posted."""
 

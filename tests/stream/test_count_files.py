@@ -50,6 +50,38 @@ def test_a_spike_fires_at_the_end_of_its_bucket(spikes, width, offset):
     assert spike.expected == pytest.approx(3, rel=0.3)
 
 
+@pytest.mark.parametrize("months", [1, 3, 12])
+@pytest.mark.parametrize("clock", ["01T00:00Z", "01T00:00+03:00", "15T12:00Z"])
+def test_a_spike_in_calendar_months_fires_when_its_last_month_ends(spikes, months, clock):
+    def start(bucket):
+        year, month = divmod(1970 * 12 + bucket * months, 12)
+        return f"{year}-{month + 1:02}-{clock}"
+
+    rows = [(start(i), 5000 if i == 49 else 100) for i in range(52) if i != 7]
+    [spike] = [spike for spike in spikes(rows, "time,count") if spike.observed > 1000]
+    assert spike.started_at == datetime.fromisoformat(start(49)).timestamp()
+    assert spike.fired_at == datetime.fromisoformat(start(50)).timestamp()
+
+
+@pytest.mark.parametrize("unknown", ["", "nan", "NA"])
+def test_an_unknown_count_is_zero_with_a_warning_and_no_evidence_under_a_total_of_0(
+    spikes, caplog, unknown
+):
+    rows = table(rate=20)
+
+    def gap(count, total):
+        return [*rows[:600], *((*row[:2], count, total) for row in rows[600:1400]), *rows[1400:]]
+
+    assert spikes(gap(unknown, 5000)) == spikes(gap(0, 5000)) != spikes(rows)
+    assert "line 602: an empty, NA or NaN count is read as 0 (rows like it: 800)" in caplog.text
+    assert spikes(gap(unknown, 0)) == spikes(rows[:600] + rows[1400:])
+
+
+def test_an_assumed_zone_is_announced_with_no_word_of_a_database(spikes, caplog):
+    spikes([("2024-03-01 10:00", 1)], "time,count")
+    assert caplog.messages[0].endswith("read as UTC. If that is wrong, give --timezone")
+
+
 def test_totals_may_be_absent_and_so_may_the_series(spikes):
     end = START + (BURST + 1) * 300
     assert fired(spikes([row[:3] for row in table()], "time,series,count")) == [("a@b", end)]
@@ -120,6 +152,12 @@ def test_a_table_with_one_row_or_none_has_no_spikes(spikes):
 def test_a_bad_count_is_refused_with_its_line(spikes, count):
     with pytest.raises(UserError, match="line 3: the count"):
         spikes([(START, "a", 1, 9), (START + 60, "a", count, 9)])
+
+
+def test_a_table_that_is_nearly_all_gaps_is_refused_before_they_are_filled(spikes):
+    rows = [(START + n + n // 100 * 27 * 86400, 1) for n in range(2000)]
+    with pytest.raises(UserError, match=r"leaves 44,323,200 buckets of 1 s empty.*--every"):
+        spikes(rows, "time,count")
 
 
 def test_a_missing_column_is_named(spikes):

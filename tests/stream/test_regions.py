@@ -39,7 +39,7 @@ def test_a_region_is_shown_in_the_readers_language():
     assert region_name("elsewhere", "ru") == "elsewhere"
 
 
-@settings(max_examples=500, derandomize=True, deadline=None, database=None)
+@settings(max_examples=500)
 @given(st.text(max_size=300) | st.text("aİßЁй\u0301@-, ǅ℃市", max_size=80))
 def test_an_id_is_short_safe_and_its_own_id(spelling):
     region = region_id(spelling)

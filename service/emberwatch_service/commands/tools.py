@@ -117,7 +117,9 @@ def spikes(flags: Namespace, settings: Settings) -> None:
             "observed": spike.observed,
             "expected": round(spike.expected, 3),
         }
-        for spike in find_spikes(flags.file, every, settings.false_alerts)
+        for spike in find_spikes(
+            flags.file, every, settings.false_alerts, ReadOptions.from_flags(flags)
+        )
     )
     output.table(rows, ("series", "fired_at", "observed", "expected"), flags.json, "No spikes.")
 

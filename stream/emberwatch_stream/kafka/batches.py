@@ -10,8 +10,9 @@ from mmap import mmap
 
 import cramjam
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from emberwatch_models.kernels import inner, kernel
 
 MAX_UNPACKED = 32 << 20
 """Producers send about 1 MB at most, unless they are told otherwise."""
@@ -64,14 +65,14 @@ class OpenBatch:
 
     def take(self, start: int, limit: int) -> tuple[list[int], list[bytes | None]]:
         """The offsets and values of the next records, of those from offset `start` on."""
-        data = self._data
+        data, found = self._data, np.empty((3, limit), np.int64)
         try:
-            found, self._position, self.left = _walk(
-                data, self._position, self.left, self._first, self._last, start, limit
+            count, self._position, self.left = _walk(
+                data, self._position, self.left, self._first, self._last, start, found
             )
         except IndexError:
             raise UnreadableBatch("damaged: the batch's records do not fit in it") from None
-        offsets, starts, ends = found.tolist()
+        offsets, starts, ends = found[:, :count].tolist()
         return offsets, [data[a:b] if a <= b else None for a, b in zip(starts, ends, strict=True)]
 
 
@@ -89,14 +90,19 @@ def _inflate(codec: int, packed: memoryview, room: mmap) -> int:
     return size
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _walk(
-    data: bytes, position: int, left: int, first: int, last: int, start: int, limit: int
-) -> tuple[NDArray[np.int64], int, int]:
-    """Rows of offsets and of where values begin and end. A null value ends before it begins."""
-    found = np.empty((3, max(min(left, limit), 0)), np.int64)
+    data: bytes,
+    position: int,
+    left: int,
+    first: int,
+    last: int,
+    start: int,
+    found: NDArray[np.int64],
+) -> tuple[int, int, int]:
+    """Fill `found` with offsets, and where values begin and end. A null ends before it begins."""
     count = size = 0
-    while left > 0 and count < limit and size < _STEP_BYTES:
+    while left > 0 and count < found.shape[1] and size < _STEP_BYTES:
         length, body = _varint(data, position)
         _, at = _varint(data, body + 1)  # The timestamp, after a byte of attributes.
         offset, at = _varint(data, at)
@@ -110,10 +116,10 @@ def _walk(
             found[0, count] = first + offset
             found[1, count], found[2, count] = at, at + value_length
             count, size = count + 1, size + length
-    return found[:, :count], position, left
+    return count, position, left
 
 
-@njit(cache=True, nogil=True)
+@inner
 def _varint(data: bytes, at: int) -> tuple[int, int]:
     """A zigzag number of seven bits a byte, and where it ends."""
     value = 0

@@ -11,9 +11,8 @@ from typing import IO
 from emberwatch_models.errors import UserError
 from emberwatch_stream.readers import limits
 from emberwatch_stream.readers.columns import Columns
-from emberwatch_stream.readers.fields import Unreadable
+from emberwatch_stream.readers.fields import TOO_LARGE, Unreadable
 from emberwatch_stream.readers.inputs import Input
-from emberwatch_stream.readers.messages import TOO_LARGE
 
 log = logging.getLogger(__name__)
 

@@ -13,8 +13,8 @@ from typing import IO
 
 from emberwatch_models.errors import UserError
 from emberwatch_stream.readers import limits
-from emberwatch_stream.readers.fields import Unreadable, has_surrogates
-from emberwatch_stream.readers.messages import NOT_UTF8, TOO_DEEP, TOO_LARGE, not_json
+from emberwatch_stream.readers.fields import TOO_LARGE, Unreadable, has_surrogates
+from emberwatch_stream.readers.json_values import NOT_UTF8, TOO_DEEP, not_json
 from emberwatch_stream.readers.shapes import ENVELOPE_KEYS
 
 _PIECE_CHARS = limits.MIB // 8

@@ -10,6 +10,8 @@ from emberwatch_stream.posts import Deletion, Post, Rejected, post_key
 from emberwatch_stream.readers import limits
 from emberwatch_stream.regions import region_id
 
+TOO_LARGE = f"too large: the record is over {limits.RECORD_BYTES // limits.MIB} MiB"
+
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _LANGUAGE_TAG = re.compile(r"([a-z]{2,3})(?:[-_][a-z0-9_-]*)?")
 _LANGUAGE_NAMES = {
@@ -70,11 +72,9 @@ def make_deletion(scope: str, post_id: object) -> Deletion:
     return Deletion(post_key(scope, known_id))
 
 
-def reject(place: str, reason: str, beginning: object = "", own_id: object = None) -> Rejected:
-    """Set a record aside. Pass its text as `beginning`, or its raw start if it has no parts."""
-    if isinstance(beginning, bytes):
-        beginning = beginning[: _EXCERPT_CHARS * 4].decode(errors="replace")
-    excerpt = beginning[:_EXCERPT_CHARS] if isinstance(beginning, str) else ""
+def reject(place: str, reason: str, text: object = "", own_id: object = None) -> Rejected:
+    """Set a record aside. What is said of it is stored, so it must show nothing of the author."""
+    excerpt = text[:_EXCERPT_CHARS] if isinstance(text, str) else ""
     known = storable(str(own_id)[: limits.ID_CHARS]) if type(own_id) in (str, int) else None
     return Rejected(storable(place), storable(reason), storable(excerpt), known)
 

@@ -72,7 +72,10 @@ def _table_records(source: Input, columns: Columns, options: ReadOptions) -> Ite
             try:
                 yield layout.record(cells)
             except Unreadable as error:
-                yield reject(f"{table.place}{number}", str(error), text is not None and cells[text])
+                # In a line that lacks a cell, the author may have slid under the text's column.
+                aligned = has_sheets(source) or cells[-1] is not None
+                excerpt = cells[text] if aligned and text is not None else ""
+                yield reject(f"{table.place}{number}", str(error), excerpt)
 
 
 def _has_header(start: str, columns: Columns) -> bool:

@@ -40,8 +40,7 @@ class Input:
     stream: IO[bytes]
     path: Path | None
     """Set if the content can also be read from there: it is neither packed nor a pipe."""
-    finish: Callable[[], None]
-    """Reports the rest of the file as read, for a reader that used `path`."""
+    content: "Content"
 
     def marked_encoding(self) -> str:
         """The encoding that a byte order mark declares, or ""."""
@@ -68,63 +67,79 @@ class _Pulled(io.RawIOBase):
         return len(data)
 
 
-@contextmanager
-def open_input(path: str | Path, progress: Progress | None = None) -> Iterator[Input]:
-    """Open `path`, or stdin for "-". Compression is told by content, not by name."""
-    name = "stdin" if str(path) == "-" else storable(str(path))
-    stored = unpacked = 0
+class Content:
+    """What a file holds, unpacked and within the limit."""
 
-    def read_stored(size: int) -> bytes:
-        nonlocal stored
-        data = file.read(size)
-        stored += len(data)
-        if progress and data:
-            progress(len(data))
-        return data
+    def __init__(self, name: str, file: IO[bytes], progress: Progress | None) -> None:
+        self._name = name
+        self._file = file
+        self._progress = progress
+        self.stored = self._unpacked = 0
+        magic = self._read_stored(10)
+        self._raw = io.BufferedReader(_Pulled(magic, self._read_stored))
+        self.stream, self._damaged = _unpacked(magic, self._raw)
+        self.is_packed = self.stream is not self._raw
 
-    def read_unpacked(size: int) -> bytes:
-        nonlocal unpacked
+    def read(self, size: int) -> bytes:
+        name = self._name
         try:
-            data: bytes = content.read(size)
+            data: bytes = self.stream.read(size)
         except EOFError:
             raise UserError(f"{name} is truncated: the archive ends early; copy it again") from None
-        except damaged as error:
+        except self._damaged as error:
             raise UserError(f"{name} is damaged and cannot be read: {error}") from None
-        unpacked += len(data)
-        # A bomb of tiny lines does its harm by their number, long before it does by its size.
-        if unpacked > 10 * stored and data.count(b"\n") * 8 > len(data):
-            unpacked += 100 * len(data)
-        if limits.is_bomb(unpacked, stored):
+        # To bzip2 and xz, a later part that begins with damage looks like the end.
+        if not data and self.is_packed and self._raw.read(4096).strip(b"\0"):
+            raise UserError(f"{name} is damaged part-way through; copy it again")
+        self._unpacked += len(data)
+        # A bomb of tiny records does its harm by their number, long before it does by its size.
+        if self._unpacked > 10 * self.stored and _is_scraps(data):
+            self._unpacked += 100 * len(data)
+        if limits.is_bomb(self._unpacked, self.stored):
             raise UserError(
                 f"{name} unpacks to over {limits.UNPACK_RATIO} times its size, which posts never "
                 "do; if you trust it, unpack it first"
             )
         return data
 
-    def finish() -> None:
-        if progress and direct:
-            progress(direct.stat().st_size - stored)
+    def _read_stored(self, size: int) -> bytes:
+        data = self._file.read(size)
+        self.count(len(data))
+        return data
 
+    def count(self, size: int) -> None:
+        """Report that this many more bytes of the file, as stored, have been read."""
+        self.stored += size
+        if self._progress and size:
+            self._progress(size)
+
+
+@contextmanager
+def open_input(path: str | Path, progress: Progress | None = None) -> Iterator[Input]:
+    """Open `path`, or stdin for "-". Compression is told by content, not by name."""
+    piped = str(path) == "-"
+    name = "stdin" if piped else storable(str(path))
     with ExitStack() as stack:
         try:
-            file = (
-                sys.stdin.buffer if str(path) == "-" else stack.enter_context(Path(path).open("rb"))
-            )
-            magic = read_stored(10)
+            file = sys.stdin.buffer if piped else stack.enter_context(Path(path).open("rb"))
+            content = Content(name, file, progress)
         except OSError as error:
             raise UserError(f"cannot read {name}: {error.strerror}") from None
-        raw = io.BufferedReader(_Pulled(magic, read_stored))
-        content, damaged = _unpacked(magic, raw)
-        direct = Path(path) if content is raw and str(path) != "-" and file.seekable() else None
-        stack.enter_context(content)
-        head = read_unpacked(limits.MIB)
+        stack.enter_context(content.stream)
+        direct = None if piped or content.is_packed or not file.seekable() else Path(path)
+        head = content.read(limits.MIB)
         plain = Path(name.lower())
         suffix = plain.with_suffix("").suffix if plain.suffix in _PACKED_SUFFIXES else plain.suffix
-        stream = io.BufferedReader(_Pulled(head, read_unpacked), 2**16)
+        stream = io.BufferedReader(_Pulled(head, content.read), 2**16)
         try:
-            yield Input(name, suffix, head, stream, direct, finish)
+            yield Input(name, suffix, head, stream, direct, content)
         except UnicodeError as error:
             raise UserError(f"{name} cannot be decoded ({error}): check --encoding") from None
+
+
+def _is_scraps(data: bytes) -> bool:
+    """Does a line, an array or an object begin every few bytes?"""
+    return max(map(data.count, b"\n\r[{")) * 8 > len(data)
 
 
 def _unpacked(magic: bytes, stream: IO[bytes]) -> tuple[Any, tuple[type[Exception], ...]]:

@@ -15,8 +15,8 @@ from emberwatch_stream.readers.columns import listed
 from emberwatch_stream.readers.documents import Document
 from emberwatch_stream.readers.fields import Unreadable
 from emberwatch_stream.readers.inputs import Input
+from emberwatch_stream.readers.json_values import NOT_UTF8, parse_json
 from emberwatch_stream.readers.layout import time_position
-from emberwatch_stream.readers.messages import NOT_UTF8, parse_json
 from emberwatch_stream.readers.options import ReadOptions
 from emberwatch_stream.readers.platforms import mastodon
 from emberwatch_stream.readers.shapes import shapes_for

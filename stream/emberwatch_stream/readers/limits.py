@@ -28,6 +28,9 @@ UNPACK_GRACE = 100 * MIB
 SHEET_MEMORY = 400 * MIB
 SHEET_MEMORY_RATIO = 60
 """A workbook or Parquet file gets `SHEET_MEMORY`, plus this many times its size."""
+SHEET_SECONDS = 20
+SHEET_BYTES_A_SECOND = 100_000
+"""It gets `SHEET_SECONDS` of CPU, plus one for each so many bytes."""
 
 
 def is_bomb(unpacked: int, packed: int) -> bool:

@@ -2,7 +2,6 @@
 
 import codecs
 import io
-import json
 import re
 import time as clock
 from collections.abc import Callable, Sequence
@@ -23,13 +22,10 @@ from emberwatch_stream.readers.fields import (
     reject,
     short_label,
 )
+from emberwatch_stream.readers.json_values import parse_json, salvaged_text
 from emberwatch_stream.readers.options import DEFAULTS, ReadOptions
 from emberwatch_stream.readers.shapes import KEY, Shapes, shapes_for
 from emberwatch_stream.regions import region_id
-
-NOT_UTF8 = "not UTF-8: for a file in another encoding, pass --encoding"
-TOO_DEEP = "too deep: the JSON is nested by hundreds of levels"
-TOO_LARGE = f"too large: the record is over {limits.RECORD_BYTES // limits.MIB} MiB"
 
 _Name = Annotated[str, Meta(max_length=limits.NAME_CHARS)]
 _Number = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
@@ -53,10 +49,11 @@ class _Message(msgspec.Struct, gc=False, omit_defaults=True):
 
 _OBJECT_LINE = re.compile(rb"\A\{.*\}[ \t\r]*\n|\n\{")
 _decode_ours = msgspec.json.Decoder(_Message).decode
-_decode_any = msgspec.json.Decoder().decode
 _encode = msgspec.json.Encoder().encode
 # After this many messages in a row that are not ours, a batch stops trying the fast path.
 _PATIENCE = 20
+_SMALLEST_RECORD = 20
+"""Bytes. No post or deletion is shorter."""
 
 
 def read_messages(
@@ -133,7 +130,7 @@ def read_body(body: bytes, options: ReadOptions = DEFAULTS) -> list[Record]:
     body = body.removeprefix(codecs.BOM_UTF8).strip()
     if not body:
         return []
-    unit, parts = "item", [body]
+    parts = [body]
     try:
         if body.startswith(b"["):
             # Counted before it is split: a list of raw items is many times the body's size.
@@ -146,7 +143,12 @@ def read_body(body: bytes, options: ReadOptions = DEFAULTS) -> list[Record]:
             _check_count(body.count(b"\n"))
             return read_lines(body, "line ", 1, options)
     _check_count(len(parts))
-    return read_messages(parts, lambda index: f"{unit} {index + 1}", options)
+    records = read_messages(parts, lambda index: f"item {index + 1}", options)
+    if parts == [body]:  # It could not be split, so the items are those found within it.
+        for record in records:
+            if isinstance(record, Rejected):
+                record.place = record.place.removeprefix("item 1, ")
+    return records
 
 
 def read_lines(data: bytes, prefix: str, first: int, options: ReadOptions) -> list[Record]:
@@ -194,41 +196,22 @@ def relabel(records: list[Record], options: ReadOptions) -> list[Record]:
     return records
 
 
-def parse_json(payload: bytes) -> object:
-    """Parse one message, or raise `Unreadable`."""
-    if len(payload) > limits.RECORD_BYTES:
-        raise Unreadable(TOO_LARGE)
-    try:
-        try:
-            return _decode_any(payload)
-        except (ValueError, msgspec.DecodeError):
-            # Collectors write NaN, raw tabs and halves of emoji, which only `json` accepts.
-            text = payload.decode("utf-8-sig", "surrogatepass")
-            return json.loads(text.rstrip().removesuffix(","), strict=False)
-    except UnicodeDecodeError:
-        raise Unreadable(NOT_UTF8) from None
-    except RecursionError:
-        raise Unreadable(TOO_DEEP) from None
-    except ValueError as error:
-        raise Unreadable(not_json(error)) from None
-
-
-def not_json(error: ValueError) -> str:
-    if isinstance(error, json.JSONDecodeError):
-        return f"not JSON: {error.msg.removesuffix(' at').removesuffix(' starting').lower()}"
-    return "too large: a number has thousands of digits"
-
-
 def _read_any(
     payload: bytes, shapes: Shapes, place: Callable[[int], str], index: int
 ) -> list[Record]:
     try:
         records = shapes.records(parse_json(payload))
     except Unreadable as error:
-        return [reject(place(index), str(error), payload[:1000].strip())]
-    for number, record in enumerate(records, 1):
-        if isinstance(record, Rejected):
-            record.place = place(index) + (f", item {number}" if len(records) > 1 else "")
+        return [reject(place(index), str(error), salvaged_text(payload))]
+    bad = [(n, record) for n, record in enumerate(records, 1) if isinstance(record, Rejected)]
+    # Items too small to be posts, such as a list of numbers, are set aside as one.
+    if len(bad) > 1 and len(bad) * _SMALLEST_RECORD > len(payload):
+        first = bad[0][1]
+        first.reason += f", and {len(bad) - 1:,} more items are no posts"
+        records = [r for r in records if r is first or not isinstance(r, Rejected)]
+        del bad[1:]
+    for number, record in bad:
+        record.place = place(index) + (f", item {number}" if len(records) > 1 else "")
     return records or [Skipped()]
 
 

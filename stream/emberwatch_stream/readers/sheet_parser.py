@@ -73,14 +73,13 @@ def parquet_batches(path: str) -> Iterator[Batch]:
         number += batch.num_rows
 
 
-def main(kind: str, path: str, sheet: str, memory: str) -> None:
+def main(kind: str, path: str, sheet: str, memory: str, seconds: str) -> None:
     with suppress(ImportError, ValueError):  # Windows has no such limits.
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_DATA, (int(memory), int(memory)))
-        seconds = 20 + Path(path).stat().st_size // 100_000
-        resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
+        resource.setrlimit(resource.RLIMIT_CPU, (int(seconds), int(seconds)))
 
     def send(message: Batch | str) -> None:
         frame = msgspec.msgpack.encode(message, enc_hook=str)

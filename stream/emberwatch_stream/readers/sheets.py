@@ -10,8 +10,8 @@ import subprocess
 import sys
 import tempfile
 import zipfile
-from collections.abc import Generator
-from contextlib import suppress
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
@@ -21,6 +21,8 @@ from emberwatch_stream.readers import limits
 from emberwatch_stream.readers.inputs import Input
 
 _KINDS = {b"PK\x03\x04": "workbook", b"\xd0\xcf\x11\xe0": "workbook", b"PAR1": "Parquet file"}
+_ROW_BYTES = 50
+"""What a row counts for beyond its cells: millions of empty ones do their harm by their number."""
 _decode = msgspec.msgpack.Decoder(tuple[str, int, list[list[object]]] | str).decode
 
 
@@ -37,39 +39,52 @@ def sheet_rows(source: Input, sheet: str) -> Generator[tuple[str, int, list[obje
         if source.path is None:
             with path.open("wb") as copy:
                 shutil.copyfileobj(source.stream, copy)
-        size = path.stat().st_size
+        # Limits go by the size as stored, or packing a padded file would raise them.
+        size = path.stat().st_size if source.path else source.content.stored
         memory = limits.SHEET_MEMORY + limits.SHEET_MEMORY_RATIO * size
+        seconds = limits.SHEET_SECONDS + size // limits.SHEET_BYTES_A_SECOND
         too_large = UserError(
-            f"{source.name} is too large when unpacked: this {kind} may take "
-            f"{memory // limits.MIB} MiB of memory; save its table as CSV"
+            f"{source.name} is damaged, or too large when unpacked: this {kind} may take "
+            f"{memory // limits.MIB} MiB of memory and {seconds} seconds; save its table as CSV"
         )
-        with (
-            suppress(zipfile.BadZipFile, ValueError, NotImplementedError),
-            zipfile.ZipFile(path) as archive,
-        ):
-            if limits.is_bomb(sum(member.file_size for member in archive.infolist()), size):
-                raise too_large
-        parser = Path(__file__).with_name("sheet_parser.py")
-        command = [sys.executable, "-P", str(parser), kind, str(path), sheet, str(memory)]
-        with subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-        ) as child:
+        if limits.is_bomb(_declared_size(path), size):
+            raise too_large
+        sent = 0
+        with _parser(kind, path, sheet, memory, seconds) as child:
             assert child.stdout is not None
-            try:
-                sent = 0
-                while length := int.from_bytes(child.stdout.read(8)):
-                    sent += length
-                    frame = child.stdout.read(length)
-                    if len(frame) < length or limits.is_bomb(sent, size):
-                        break
-                    message = _decode(frame)
-                    if isinstance(message, str):
-                        raise UserError(f"{source.name} {message}")
-                    name, first, rows = message
-                    for number, row in enumerate(rows, first):
-                        yield name, number, row
-                if length or child.wait():
+            while length := int.from_bytes(child.stdout.read(8)):
+                sent += length
+                if limits.is_bomb(sent, size) or len(frame := child.stdout.read(length)) < length:
                     raise too_large
-                source.finish()
-            finally:
-                child.kill()
+                message = _decode(frame)
+                if isinstance(message, str):
+                    raise UserError(f"{source.name} {message}")
+                name, first, rows = message
+                sent += _ROW_BYTES * len(rows)
+                for number, row in enumerate(rows, first):
+                    yield name, number, row
+            if child.wait():
+                raise too_large
+        source.content.count(size - source.content.stored)
+
+
+def _declared_size(path: Path) -> int:
+    """What a ZIP archive says that it holds. If it cannot say, the parser names the fault."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return sum(member.file_size for member in archive.infolist())
+    except (zipfile.BadZipFile, ValueError, NotImplementedError, OSError):
+        return 0
+
+
+@contextmanager
+def _parser(*arguments: object) -> Iterator[subprocess.Popen[bytes]]:
+    script = Path(__file__).with_name("sheet_parser.py")
+    command = [sys.executable, "-P", str(script), *map(str, arguments)]
+    with subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as child:
+        try:
+            yield child
+        finally:
+            child.kill()

@@ -21,6 +21,7 @@ from emberwatch_stream.readers.options import DEFAULTS, ReadOptions
 from emberwatch_stream.readers.sheets import has_sheets, sheet_rows
 from emberwatch_stream.readers.times import (
     NO_ZONE,
+    POSTS_WITH_NO_ZONE,
     AmbiguousDate,
     TimeReader,
     date_order,
@@ -56,7 +57,7 @@ def read_rows(
     be read is a `UserError`.
     """
     with open_input(path) as source:
-        for table in find_tables(source, Columns.of(names, required, options), options):
+        for table in find_tables(source, Columns.of(names, required, options), options, NO_ZONE):
             for number, cells in table.rows:
                 try:
                     if isinstance(cells, Unreadable):
@@ -69,7 +70,9 @@ def read_rows(
                 yield f"{table.place}{number}", row
 
 
-def find_tables(source: Input, columns: Columns, options: ReadOptions) -> Iterator[Table]:
+def find_tables(
+    source: Input, columns: Columns, options: ReadOptions, no_zone: str = POSTS_WITH_NO_ZONE
+) -> Iterator[Table]:
     """Yield the file's table, or that of each sheet which has one. Read each before the next."""
     complaints: list[tuple[int, str]] = []
     any_found = False
@@ -93,22 +96,30 @@ def find_tables(source: Input, columns: Columns, options: ReadOptions) -> Iterat
             continue
         any_found = True
         body = _body(chain(top[position + 1 :], rows), header, found, encoding)
-        yield _with_times(
-            Table(f"{name} {unit} ", header, found, TimeReader(), body), name, options
-        )
+        times = time_reader("", options)
+        if (column := time_position(found)) is not None:
+            seen: list[Row] = []
+            values = _look_ahead(body, column, seen)
+            times = settle_times(name, header[column], values, options, no_zone)
+            body = chain(seen, body)
+        yield Table(f"{name} {unit} ", header, found, times, body)
     if complaints and not any_found:
         raise UserError(max(complaints, key=itemgetter(0))[1])
 
 
 def settle_times(
-    name: str, column: object, values: Iterable[object], options: ReadOptions
+    name: str,
+    column: object,
+    values: Iterable[object],
+    options: ReadOptions,
+    no_zone: str = POSTS_WITH_NO_ZONE,
 ) -> TimeReader:
     """Decide from a column's first values how it is read, and tell the user of an assumed zone."""
     times = time_reader(column, options)
     values = iter(values)
     first = list(islice(values, 5))
     if options.need_time and not options.timezone and any(map(lacks_zone, first)):
-        log.warning(NO_ZONE, name, times.zone)
+        log.warning(no_zone, name, times.zone)
     if options.day_first is not None:
         return times
     try:
@@ -176,25 +187,17 @@ def _body(
         yield number, cells
 
 
-def _with_times(table: Table, name: str, options: ReadOptions) -> Table:
-    position = time_position(table.found)
-    if position is None:
-        return replace(table, times=time_reader("", options))
-    seen: list[Row] = []
-
-    def values() -> Iterator[object]:
-        size = 0
-        for row in table.rows:
-            seen.append(row)
-            size += 200
-            if not isinstance(cells := row[1], Unreadable):
-                yield cells[position]
-                size += sum(map(sys.getsizeof, cells))
-            if size > _LOOK_AHEAD_BYTES:
-                return
-
-    times = settle_times(name, table.header[position], values(), options)
-    return replace(table, times=times, rows=chain(seen, table.rows))
+def _look_ahead(rows: Iterator[Row], column: int, seen: list[Row]) -> Iterator[object]:
+    """A column's first values. The rows that are taken for them are kept in `seen`."""
+    size = 0
+    for row in rows:
+        seen.append(row)
+        size += 200
+        if not isinstance(cells := row[1], Unreadable):
+            yield cells[column]
+            size += sum(map(sys.getsizeof, cells))
+        if size > _LOOK_AHEAD_BYTES:
+            return
 
 
 def _is_empty(cells: Sequence[object]) -> bool:

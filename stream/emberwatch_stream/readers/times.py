@@ -18,10 +18,9 @@ _YEAR_LAST = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)(?![\d./-])(?:\s*г
 _YEAR_FIRST = re.compile(r"(\d{4})[./年-](\d\d?)[./月-](\d\d?)(?!\d)日?[,T\s]*(.*)")
 _TWITTER = re.compile(r"\w{3} \w{3} \d\d \d\d:\d\d:\d\d [+-]\d{4} \d{4}")
 _LONGEST = 80
-NO_ZONE = (
-    "%s: times have no zone and are read as %s. If that is wrong, give --timezone; posts that "
-    "are already in a database would then count twice, so start a new one"
-)
+_WORDS = re.compile(r"[^\W\d]{2,}")
+NO_ZONE = "%s: times have no zone and are read as %s. If that is wrong, give --timezone"
+POSTS_WITH_NO_ZONE = f"{NO_ZONE}; posts that a database already holds keep their first times"
 
 
 class AmbiguousDate(Unreadable):
@@ -122,7 +121,7 @@ class TimeReader:
         if second > 12:
             return False
         raise AmbiguousDate(
-            f"the date {text!r} can be read in two ways: pass --day-first or --month-first"
+            f"the date {_shown(text)} can be read in two ways: pass --day-first or --month-first"
         )
 
 
@@ -179,5 +178,7 @@ def _in_words(text: str) -> datetime:
 
 
 def _shown(value: object) -> str:
-    # A list or an object in the time's place could hold anything, profiles included.
-    return repr(value)[:40] if isinstance(value, str | int | float) else "(not a string or number)"
+    """Reasons are stored, and what stands in the time's place may be a name or a whole profile."""
+    if isinstance(value, str):
+        return repr(_WORDS.sub("…", value[:40]))
+    return repr(value)[:40] if isinstance(value, int | float) else "(not a string or number)"

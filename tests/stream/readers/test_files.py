@@ -3,6 +3,7 @@ import bz2
 import gzip
 import json
 import lzma
+import random
 import subprocess
 import sys
 import tracemalloc
@@ -64,9 +65,23 @@ def test_a_truncated_archive_is_an_error(tmp_path, pack):
         read(tmp_path / "posts", pack(LINES.encode())[:-5])
 
 
-def test_a_bomb_of_tiny_records_is_refused_early(tmp_path):
+@pytest.mark.parametrize("pack", [bz2.compress, lzma.compress])
+def test_an_archive_in_parts_does_not_end_in_silence_at_a_damaged_one(tmp_path, pack):
+    first, later = pack(LINES.encode()), pack(random.Random(0).randbytes(30_000))
+    with pytest.raises(UserError, match="damaged part-way"):
+        read(tmp_path / "posts", first + b"damage" + later)
+
+
+@pytest.mark.parametrize(
+    ("start", "scrap"),
+    [(b"text,time\n", b"x\n"), (b"text,time\r", b"x,\r"), (b"[", b"[],"), (b"[", b"{},")],
+)
+def test_a_bomb_of_tiny_records_is_refused_early(tmp_path, start, scrap):
     with pytest.raises(UserError, match="unpacks to over 300 times"):
-        read(tmp_path / "posts.csv.zst", zstd.compress(b"text,time\n" + b"x\n" * 2_000_000))
+        read(tmp_path / "posts.zst", zstd.compress(start + scrap * 2_000_000))
+
+
+def test_a_long_array_of_what_are_no_posts_is_given_up(tmp_path):
     with pytest.raises(UserError, match="record 200001: not a JSON object"):
         read(tmp_path / "posts.json", b"[" + b"1," * 201_000 + b"1]")
 

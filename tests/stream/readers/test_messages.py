@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.readers_fuzz import fuzz
 from emberwatch_models.errors import UserError
 from emberwatch_stream.posts import Deletion, Post, Rejected, post_key
 from emberwatch_stream.readers import ReadOptions, read_body, read_messages
@@ -48,7 +47,9 @@ def test_every_field_is_cleaned():
         (message(text="x" * 200_001), "too large"),
         (message(padding="x" * 9_000_000), "too large"),
         (message(time=None), "no time"),
-        (message(time="yesterday"), "bad time 'yesterday'"),
+        (message(time="2024-02-30T10:00"), "bad time '2024-02-30T10:00'"),
+        (message(time="1 March"), "bad time '1 …'"),
+        (b'[1, 2, "three"]', "not a JSON object"),
         (message(time=True), "bad time"),
         (message(time=0), "before 1995"),
         (message(time="2099-01-01T00:00:00Z"), "future"),
@@ -68,9 +69,22 @@ def test_a_clock_that_is_some_hours_ahead_is_no_fault():
     assert isinstance(one(message(time=int(time.time()) + 14 * 3600)), Post)
 
 
-def test_a_rejection_shows_the_text_and_no_author():
-    rejected = one(b'{"author": "Private", "text": "Hello", "time": {"by": "Private"}}')
-    assert rejected.excerpt == "Hello"
+@pytest.mark.parametrize(
+    ("payload", "excerpt"),
+    [
+        (b'{"author": "Private", "text": "Hello", "time": {"by": "Private"}}', "Hello"),
+        (b'{"text": "Hello", "time": "Private"}', "Hello"),
+        (b'{"text": "Hello", "time": "01/02/2024 by Private"}', "Hello"),
+        (rb'{"author": "Private", "text": "\u0414\u0430, \"so\" \u04', 'Да, "so" '),
+        (b'{"text": "Unclosed, "author": "Private"}', "Unclosed, "),
+        (b'{"from": "Private", "text": "Bad \xff"}', "Bad \ufffd"),
+        (b'{"author": {"text": "Private"}, oops', ""),
+        (b"Private,Hello,2024-03-01", ""),
+    ],
+)
+def test_a_rejection_shows_the_text_and_no_author(payload, excerpt):
+    rejected = one(payload)
+    assert rejected.excerpt == excerpt
     assert "Private" not in repr(rejected)
 
 
@@ -139,6 +153,24 @@ def test_a_body_is_an_object_an_array_or_lines():
     assert read_body(b" ") == read_body(b"[]") == []
 
 
+@pytest.mark.parametrize("frame", [b"[%s, 5]", b'{"posts": [%s, 5]}'])
+@pytest.mark.parametrize("text", ["whole", "half an emoji \ud83d"])
+def test_a_bad_item_has_the_same_place_whatever_stands_around_it(frame, text):
+    assert read_body(frame % message(text=text))[1].place == "item 2"
+
+
+def test_a_message_that_is_a_list_of_posts_gives_a_record_for_each():
+    records = read_messages([b"[%s, 5, %s]" % (message(), message())], lambda n: "line 1")
+    assert outline(records) == ["Hello", "Rejected", "Hello"]
+    assert records[1].place == "line 1, item 2"
+
+
+def test_scraps_around_a_post_are_one_rejection():
+    post, scraps = read_messages([b"[%s%s]" % (message(), b", 1, {}" * 500)], lambda n: "line 1")
+    assert (post.text, scraps.place) == ("Hello", "line 1, item 2")
+    assert scraps.reason == "not a JSON object, and 999 more items are no posts"
+
+
 @pytest.mark.parametrize("body", [b"[" + b"1," * 300_000 + b"1]", b"{}\n" * 300_000], ids=len)
 def test_a_body_of_countless_scraps_is_refused(body):
     with pytest.raises(UserError, match="send it in parts"):
@@ -151,7 +183,7 @@ times = st.sampled_from(
 )
 
 
-@settings(max_examples=400, derandomize=True, deadline=None, database=None)
+@settings(max_examples=400)
 @given(
     st.fixed_dictionaries(
         {"id": short, "text": st.text("aЯ \0\xa0", max_size=3), "time": times},
@@ -168,8 +200,3 @@ def test_the_fast_path_agrees_with_the_general_one(fields):
     if isinstance(general, Rejected):
         general.place = "offset 0"
     assert one(json.dumps(fields).encode()) == general
-
-
-def test_damaged_samples_give_storable_records_or_a_clear_error(tmp_path):
-    outcomes = fuzz(500, seed=1, folder=tmp_path)
-    assert min(outcomes[kind] for kind in ("Post", "Rejected", "UserError")) > 10

@@ -1,4 +1,5 @@
 import gzip
+import io
 import sys
 import zipfile
 from datetime import UTC, date, datetime, time
@@ -10,7 +11,7 @@ from pyarrow import parquet
 
 from emberwatch_models.errors import UserError
 from emberwatch_stream.readers import read_file
-from tests.rigs.reading import TEN, outline, read
+from tests.rigs.reading import TEN, WORKBOOKS, outline, read
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="the memory cap needs Linux")
 
@@ -28,6 +29,68 @@ def workbook(path, **sheets):
                 for column, cell in enumerate(row):
                     sheet.write(number, column, cell, formats.get(type(cell)))
     return path
+
+
+def edited(kind, member, old, new):
+    """A sample workbook with a change in one of its parts."""
+    with (
+        zipfile.ZipFile(WORKBOOKS / f"posts.{kind}") as source,
+        zipfile.ZipFile(copy := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as target,
+    ):
+        assert old in source.read(member)
+        for name in source.namelist():
+            data = source.read(name)
+            target.writestr(name, data.replace(old, new) if name == member else data)
+    return copy.getvalue()
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "xlsb", "xls", "ods"])
+def test_each_kind_of_workbook_is_read(kind):
+    posts = [(post.id, post.text, post.time) for post in read(WORKBOOKS / f"posts.{kind}")]
+    texts = ["Татары зовут на Сабантуй", "你好", "Hello"]
+    assert posts == [(str(n + 1), text, TEN + 3600 * n) for n, text in enumerate(texts)]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        ("xl/worksheets/sheet1.xml", b"A1:D4", b"A1:XFD1048576"),
+        ("xl/sharedStrings.xml", b'uniqueCount="', b'uniqueCount="40000000'),
+    ],
+)
+def test_a_size_that_a_workbook_only_declares_costs_nothing(tmp_path, change):
+    assert outline(read(tmp_path / "a.xlsx", edited("xlsx", *change)))[1:] == ["你好", "Hello"]
+
+
+@linux_only
+def test_rows_that_repeat_themselves_by_the_billion_are_refused(tmp_path):
+    repeated = b'<table:table-row table:number-rows-repeated="4000000000">'
+    with pytest.raises(UserError, match="too large when unpacked"):
+        read(tmp_path / "a.ods", edited("ods", "content.xml", b"<table:table-row>", repeated))
+
+
+def test_a_zip_bomb_is_refused(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "a.xlsx", "w") as archive:
+        archive.writestr("xl/sharedStrings.xml", "")
+        archive.infolist()[0].file_size = 10**9
+    with pytest.raises(UserError, match="too large when unpacked"):
+        read(path)
+
+
+@linux_only
+def test_packing_a_padded_workbook_buys_it_no_more_memory(tmp_path):
+    book = io.BytesIO(edited("xlsx", "xl/worksheets/sheet1.xml", b'"D4"', b'"AZ1048576"'))
+    with zipfile.ZipFile(book, "a") as archive:
+        archive.writestr("padding", bytes(30_000_000))
+    with pytest.raises(UserError, match=r"may take 40\d MiB"):
+        read(tmp_path / "a.gz", gzip.compress(book.getvalue(), 1))
+
+
+def test_millions_of_empty_rows_in_a_small_file_are_refused(tmp_path):
+    nothing = pa.nulls(5_000_000, pa.int8())
+    parquet.write_table(pa.table({"text": nothing, "time": nothing}), tmp_path / "a.parquet")
+    with pytest.raises(UserError, match="too large when unpacked"):
+        read(tmp_path / "a.parquet")
 
 
 def test_a_monitoring_workbook_is_read_from_its_sheet_of_messages(tmp_path):

@@ -2,7 +2,7 @@ import csv
 import io
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from emberwatch_models.errors import UserError
@@ -106,6 +106,13 @@ def test_bad_rows_are_rejected_at_their_line_and_swallow_no_others(path):
     assert faults == list(zip(["4", "8", "9", "10", "11"], reasons, strict=True))
 
 
+def test_a_row_whose_cells_have_slid_shows_no_author(path):
+    rows = ["Private Name,2024-03-01", "Hi,2024-03-01,Private Name", "Hi,x,03/03/2024 Private"]
+    rejected = read(path, "\n".join(["text,author,time", *rows]))
+    assert [record.excerpt for record in rejected] == ["", "Hi", "Hi"]
+    assert "Private" not in repr(rejected)
+
+
 def test_an_unclear_encoding_names_the_flag(path):
     with pytest.raises(UserError, match="--encoding"):
         read(path, f"text,time\nサクラがさいた,{TEN}\n".encode("cp932"))
@@ -123,11 +130,10 @@ def test_other_tables_are_read_by_their_own_fields(path):
     rows = read_rows(path, names, ("time", "count"), ReadOptions(timezone="Europe/Moscow"))
     assert next(rows) == (f"{path} line 3", {"time": TEN, "count": "5"})
     assert next(rows)[1]["time"] == 0
-    with pytest.raises(UserError, match="line 5: bad time 'later'"):
+    with pytest.raises(UserError, match="line 5: bad time"):
         next(rows)
 
 
-@settings(max_examples=100, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.text('aя ,;|"\t\r\n{}', min_size=1).filter(str.strip)), st.sampled_from(",;\t"))
 def test_any_text_survives_any_delimiter(tmp_path_factory, texts, delimiter):
     content = io.StringIO()

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from emberwatch_stream.readers.fields import Unreadable
@@ -53,7 +53,6 @@ def test_the_order_of_day_and_month_comes_from_the_whole_column():
         date_order(["01/02/2024", "02/02/2024", "45/02/2024"])
 
 
-@settings(max_examples=100, derandomize=True, deadline=None, database=None)
 @given(st.integers(800_000_000, 1_700_000_000), st.integers(-48, 56))
 def test_any_moment_is_read_back_from_each_format(seconds, quarter_hours):
     moment = datetime.fromtimestamp(seconds, timezone(timedelta(minutes=15 * quarter_hours)))

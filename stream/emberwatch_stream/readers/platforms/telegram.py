@@ -8,7 +8,7 @@ from functools import cache
 from emberwatch_stream.posts import Record, Skipped
 from emberwatch_stream.readers.fields import make_post, name
 from emberwatch_stream.readers.platforms import Item
-from emberwatch_stream.readers.times import NO_ZONE, TimeReader
+from emberwatch_stream.readers.times import POSTS_WITH_NO_ZONE, TimeReader
 
 log = logging.getLogger(__name__)
 
@@ -18,7 +18,7 @@ _LINKABLE = ("public_channel", "private_channel", "public_supergroup", "private_
 
 @cache
 def _warn_of_local_time() -> None:
-    log.warning(NO_ZONE, "an old Telegram export", UTC)
+    log.warning(POSTS_WITH_NO_ZONE, "an old Telegram export", UTC)
 
 
 def recognises(item: Item) -> bool:
