@@ -6,7 +6,8 @@ from operator import itemgetter
 
 NEAR = 60  # characters on each side
 
-_WORD = re.compile(r"\w\w+")
+_WORD = re.compile(r"\w+")
+_SPACED = re.sub(r"\W", " ", "".join(map(chr, range(128))))
 # A word, a hyphen that joins one on, or a possessive; nothing if punctuation comes first.
 _NEXT = re.compile(r"[ \xa0*_]{0,4}(\w{1,30}|-(?=\w)|['’]s\b|)")
 _PREVIOUS = re.compile(r"[ \xa0*_#-]{0,4}(\w{0,30})")  # on reversed text
@@ -40,7 +41,9 @@ class Place:
 
     def near(self) -> Near:
         if self._near is None:
-            words = _WORD.findall(self.around().lower().replace("ё", "е"))
+            text = self.around().lower().replace("ё", "е")
+            # Splitting is several times faster than the pattern, but only in ASCII.
+            words = text.translate(_SPACED).split() if text.isascii() else _WORD.findall(text)
             self._near = words, list(map(_opening, words))
         return self._near
 

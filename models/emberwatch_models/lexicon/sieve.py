@@ -1,8 +1,8 @@
 """The pass that sees every character: an automaton that marks the few words worth a look.
 
 It knows only how the dictionary's words begin and what disguise looks like. Each character costs
-two table look-ups and no branch, and four stretches of the batch run side by side so that the
-look-ups overlap.
+two table look-ups and no branch, and several stretches of the batch run side by side so that
+the look-ups overlap.
 """
 
 import re
@@ -23,6 +23,7 @@ from emberwatch_models.lexicon.trie import Codes
 # How many letters of a word must look right before it is marked. Russian words differ sooner,
 # and have too many endings to list.
 LATIN_DEPTH, CYRILLIC_DEPTH = 11, 6
+_STRETCHES = 8
 
 # Columns of the table: what a character is to the automaton.
 _INVISIBLE, _STOP, _SPACER, _SIGN, _HASH, _FENCE = range(6)
@@ -76,7 +77,7 @@ def build_sieve(alphabetic: Iterable[str], chinese: Iterable[str]) -> Sieve:
 def sift(codes: Codes, sieve: Sieve) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Where the NULs that fence the texts are, and a row (text, place, mark) for each mark."""
     marks = np.zeros(len(codes) // 8 + 1, np.uint64)
-    _mark(codes, sieve, marks.view(np.uint8))
+    _mark(codes, sieve, np.full(_STRETCHES, START), marks.view(np.uint8))
     room = np.count_nonzero(marks.view(np.uint8)) + 1
     fences, marked = np.empty(room, np.int64), np.empty((room, 3), np.int64)
     texts, count = _gather(marks, np.empty(len(marks), np.int64), fences, marked)
@@ -171,30 +172,28 @@ def _step(sieve: Sieve, cell: int, code: int) -> int:
 
 
 @kernel
-def _mark(codes: Codes, sieve: Sieve, marks: NDArray[np.uint8]) -> None:
-    """Fills `marks` with 0, or with why the word at or just before that character needs a look."""
-    size = len(codes) // 4
-    codes1, codes2, codes3 = codes[size:], codes[2 * size :], codes[3 * size :]
-    marks1, marks2, marks3 = marks[size:], marks[2 * size :], marks[3 * size :]
-    cell0 = cell1 = cell2 = cell3 = as_int(START)
+def _mark(codes: Codes, sieve: Sieve, cells: NDArray[np.int64], marks: NDArray[np.uint8]) -> None:
+    """Fills `marks` with 0, or with why the word at or just before that character needs a look.
+
+    `cells` holds where the automaton stands in each stretch.
+    """
+    size = len(codes) // _STRETCHES
     for at in range(size):
-        cell0 = _step(sieve, cell0, codes[at])
-        cell1 = _step(sieve, cell1, codes1[at])
-        cell2 = _step(sieve, cell2, codes2[at])
-        cell3 = _step(sieve, cell3, codes3[at])
-        marks[at], marks1[at] = cell0 >> MARK_SHIFT, cell1 >> MARK_SHIFT
-        marks2[at], marks3[at] = cell2 >> MARK_SHIFT, cell3 >> MARK_SHIFT
+        for stretch in range(_STRETCHES):
+            place = np.uint64(stretch * size + at)
+            cells[stretch] = cell = _step(sieve, cells[stretch], codes[place])
+            marks[place] = cell >> MARK_SHIFT
 
     # A stretch began in the middle of a text: do that text's rest again, from the true state.
-    cell, at = cell0, size
-    for stretch, last_cell in enumerate((cell1, cell2, cell3, cell3)):
-        stop = (stretch + 2) * size if stretch < 3 else len(codes)
+    cell, at = cells[0], size
+    for stretch in range(1, _STRETCHES + 1):
+        stop = (stretch + 1) * size if stretch < _STRETCHES else len(codes)
         while at < stop:
             cell = _step(sieve, cell, codes[at])
             marks[at] = cell >> MARK_SHIFT
             at += 1
-            if codes[at - 1] == 0 and stretch < 3:
-                cell, at = last_cell, stop
+            if codes[at - 1] == 0 and stretch < _STRETCHES:
+                cell, at = cells[stretch], stop
 
 
 @kernel

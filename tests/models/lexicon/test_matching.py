@@ -43,6 +43,12 @@ def test_a_group_has_one_mention_with_every_span_and_a_slur_flag(lexicon):
         ("Привет, как дела?", "ru"),
         ("Смотри https://example.com/a/b", "ru"),
         ("See you tomorrow at the station, as we agreed", "en"),
+        ("RT @amigo_del_pueblo: floods cut the main road http://t.co/QueEsEso #ultimahora", "en"),
+        ("Wir sehen uns morgen am Bahnhof, wie besprochen", "und"),
+        ("Ertaga bekatda ko'rishamiz, kelishganimizdek", "und"),
+        ("RT @the_world_news: nos vemos mañana en la estación #breakingnews", "und"),
+        ("uvidimsya zavtra na vokzale", "und"),
+        ("https://example.com/what/is/this", "und"),
         ("iPhone今天发布", "zh"),
         ("Привіт, як справи?", "und"),
         ("今日はいい天気ですね", "und"),
@@ -51,8 +57,13 @@ def test_a_group_has_one_mention_with_every_span_and_a_slur_flag(lexicon):
         ("", "und"),
     ],
 )
-def test_tells_the_language_by_script(lexicon, text, language):
+def test_tells_the_language(lexicon, text, language):
     assert lexicon.scan([text]).languages == [language]
+
+
+def test_a_post_in_another_language_keeps_its_mentions(lexicon):
+    scan = lexicon.scan(["Wir sehen uns morgen, sagten die beiden Armenians"])
+    assert scan == Scan(["und"], {0: (Mention("armenians", ((40, 49),), slur=False),)})
 
 
 def test_an_empty_batch_is_an_empty_scan(lexicon):
