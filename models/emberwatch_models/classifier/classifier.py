@@ -65,10 +65,8 @@ class Classifier:
             posts = [*zip(texts[at : at + _TOGETHER], mentions[at : at + _TOGETHER], strict=True)]
             passages = [cut(text, named) for text, named in posts]
             logits = self._ensemble.logits(passages)
-            for (text, named), its_passages, its_logits in zip(
-                posts, passages, logits, strict=True
-            ):
-                merged = _merged(len(named), its_passages, its_logits)
+            for i, (text, named) in enumerate(posts):
+                merged = _merged(len(named), passages[i], logits[i])
                 verdicts.append(self._verdict(text, named, merged))
         return verdicts
 

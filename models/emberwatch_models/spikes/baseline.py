@@ -141,8 +141,11 @@ def level_rhythms(series: Records, streams: Records) -> None:
     history = streams["history"][series["stream"]]
     tabled = series["by_day"].sum(axis=1)
     level = series["posts"] * history / np.maximum(series["history"], 1e-9)
-    risen = np.flatnonzero((level > 2 * tabled + 10) & (series["history"] > 0))
-    fallen = np.flatnonzero((tabled > 2 * level + 10) & (series["history"] > 0))
+    known = series["history"] > 0
+    risen = (known & (level > 2 * tabled + 10)).nonzero()[0]
+    fallen = (known & (tabled > 2 * level + 10)).nonzero()[0]
+    if not len(risen) and not len(fallen):
+        return
     for table in ("by_hour", "by_day"):
         flat = streams[table][series["stream"][risen]] / history[risen, None]
         series[table][risen] += (level - tabled)[risen, None] * flat

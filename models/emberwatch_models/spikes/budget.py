@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from emberwatch_models.spikes.state import CLASSES, Floats, Record, Records
+from emberwatch_models.spikes.state import CLASSES, Floats, Indices, Record, Records
 
 MEMORY_WEEKS = 16.0
 # Aim under the budget, so that chance seldom takes a year over it.
@@ -60,11 +60,22 @@ def review(series: Records, common: Record, weeks: Floats, pace: Floats) -> None
 
     # A peak counts once, when its series has cooled down.
     peak, held = series["peak"], series["held_peak"]
-    done = np.flatnonzero((held > ANCHOR) & (peak < held) & (series["open"] == 0))
+    done = ((held > ANCHOR) & (peak < held) & (series["open"] == 0)).nonzero()[0]
     above = held[done, None].astype(float) - ANCHOR
     series["held_peak"] = np.maximum(peak, held)
     series["held_peak"][done] = series["peak"] = 0
+    if len(done):
+        _learn_peaks(series, common, done, above)
 
+    # One step of EM for the mixture of tails, held lightly to where it began.
+    series["busy"] = np.searchsorted(CLASS_EDGES, pace)
+    members = series["busy"] == np.arange(CLASSES)[:, None]
+    chosen = members @ _belief(series, common) + 2 * FIRST_PRIOR
+    common["tail_prior"] = chosen / chosen.sum(axis=1, keepdims=True)
+
+
+def _learn_peaks(series: Records, common: Record, done: Indices, above: Floats) -> None:
+    """Takes in a peak of each series in `done`, which rose this far above the anchor."""
     scale, shape = _tails(_belief(series, common)[done])
     bins = np.log1p(shape * above[:, 0] / scale) / shape // BIN
     np.add.at(common["peaks"], np.minimum(bins, len(common["peaks"]) - 1).astype(int), 1)
@@ -76,12 +87,6 @@ def review(series: Records, common: Record, weeks: Floats, pace: Floats) -> None
     flares = FLARE_RATE * FLARE_SCALE / (FLARE_SCALE + above) ** 2
     fit = series["tail_fit"][done] + np.log(density + flares)
     series["tail_fit"][done] = fit - fit.max(axis=1, keepdims=True)
-
-    # One step of EM for the mixture of tails, held lightly to where it began.
-    series["busy"] = np.searchsorted(CLASS_EDGES, pace)
-    members = series["busy"] == np.arange(CLASSES)[:, None]
-    chosen = members @ _belief(series, common) + 2 * FIRST_PRIOR
-    common["tail_prior"] = chosen / chosen.sum(axis=1, keepdims=True)
 
 
 def set_bars(series: Records, common: Record, false_alerts: float) -> None:
@@ -112,11 +117,11 @@ def _rarity_needed(common: Record, allowed: float) -> float:
     noise, and there should be e ** BAND - 1 of them for each false alert.
     """
     edges = BIN * np.arange(len(common["peaks"]) + 1)
-    below = np.append(0, np.cumsum(common["peaks"]))
+    below = np.concatenate([[0], common["peaks"].cumsum()])
     rarity = nominal = math.log(ANCHOR_RATE / allowed)
     for _ in range(4):
         rarity = max(rarity, BAND)
-        start, end = np.interp([rarity - BAND, rarity], edges, below)
+        start, end = np.interp([rarity - BAND, rarity], edges, below).tolist()
         due = common["series_weeks"] * ANCHOR_RATE * math.exp(-rarity) * math.expm1(BAND)
         rarity = nominal + math.log((end - start + 10) / (due + 10))
     return rarity

@@ -209,7 +209,7 @@ class Detector:
 
     def _settle(self) -> None:
         series = self._series
-        opened = np.flatnonzero(series["open"])
+        opened = series["open"].nonzero()[0]
         names = list(self._names) if len(opened) else []
         trails, self._trails = self._trails, {}
         for index in opened:

@@ -13,7 +13,7 @@ from emberwatch_models.spikes.state import SCALES, Floats, Record, Records
 MEMORY_HOURS = 24.0 * 28
 # Wary values for a new deployment. A few hours of a busy stream outweigh them.
 PRIOR_CLUMP, CLUMP_WEIGHT = 0.3, 20.0
-PRIOR_SWING, SWING_WEIGHT = np.array([0.4, 0.25, 0.12, 0.08]), 30.0
+PRIOR_SWING, SWING_WEIGHT = (0.4, 0.25, 0.12, 0.08), 30.0
 # The evidence at which a series' own noise counts as much as the common one.
 OWN_WEIGHT = 8.0
 
@@ -78,14 +78,14 @@ def review(series: Records, common: Record, hours: float) -> None:
     seen = keep * series["noise_seen"] + clump * c_excess + swing * s_excess
     due = keep * series["noise_due"] + clump**2 * cc + 2 * clump * swing * cs + swing**2 * ss
     series["noise_seen"], series["noise_due"] = seen, due
-    own = np.clip((seen + OWN_WEIGHT) / (due + OWN_WEIGHT), 0.3, 100)
+    own = ((seen + OWN_WEIGHT) / (due + OWN_WEIGHT)).clip(0.3, 100)
     series["clump"], series["swing"] = own * clump, own * swing
 
     # How well the last hours foretell the next: a regression of one residual on the other.
     common["echo"] = keep * common["echo"] + series["echo"][calm].sum(axis=0, dtype=float)
-    covariance, weight, variance, variance_weight = common["echo"]
+    covariance, weight, variance, variance_weight = common["echo"].tolist()
     common["echo_variance"] = max(variance / (variance_weight + 10), 1e-4)
-    common["echo_gain"] = np.clip(covariance / (weight + 10), 0, common["echo_variance"])
+    common["echo_gain"] = min(max(covariance / (weight + 10), 0), common["echo_variance"])
     series["moments"] = series["echo"] = 0
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
+Indices = NDArray[np.intp]
 Records = NDArray[np.void]
 Record = Any  # One element of Records. Inside a kernel its fields are attributes.
 

@@ -36,6 +36,16 @@ def largest(values: Floats | Ints, count: int) -> Ints:
     return near[(-values[near]).argsort(kind="stable")[:count]]
 
 
+def among_largest(values: Floats, count: int) -> Flags:
+    """Marks the values that `largest` would choose, without sorting them."""
+    if len(values) <= count:
+        return np.ones(len(values), np.bool_)
+    least = np.partition(values, -count)[-count]
+    chosen: Flags = values > least
+    chosen[(values == least).nonzero()[0][: count - np.count_nonzero(chosen)]] = True
+    return chosen
+
+
 def on_all_cores(work: Callable[[_Job], _Result], jobs: Sequence[_Job]) -> list[_Result]:
     """Runs jobs that release the GIL on the cores that this process may use."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()

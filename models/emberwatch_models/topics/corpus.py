@@ -8,7 +8,7 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from emberwatch_models.kernels import kernel
-from emberwatch_models.topics.arrays import Flags, Floats, Ints, largest, offsets_of
+from emberwatch_models.topics.arrays import Flags, Floats, Ints, among_largest, offsets_of
 
 # A long post is known by its opening words, weighted by how often the whole post uses them.
 _BAG_WORDS = 60
@@ -98,9 +98,7 @@ class Vocabulary:
         decay = min(0.5 ** (slices / _HALF_LIFE), _BACKGROUND_TOTAL / max(self.total, 1))
         self.uses = self.uses * np.float32(decay)
         self.total *= decay
-        kept = needed.copy()
-        common = largest(self.uses, _BACKGROUND_WORDS)
-        kept[common[self.uses[common] >= 0.5]] = True
+        kept = needed | among_largest(self.uses, _BACKGROUND_WORDS) & (self.uses >= 0.5)
         if not kept.all():
             self.words = list(compress(self.words, kept.tolist()))
             self.uses = self.uses[kept]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from emberwatch_models.topics.arrays import Flags, Floats, Ints, largest, owners_of
+from emberwatch_models.topics.arrays import Flags, Floats, Ints, among_largest, owners_of
 from emberwatch_models.topics.cells import NONE, Posts, Sizes, held_by_topic
 from emberwatch_models.topics.corpus import Corpus, Vocabulary
 from emberwatch_models.topics.counts import Counts
@@ -119,22 +119,21 @@ class Mixture:
     def _show(self, counts: Counts, active: Flags, fixed: bool, now: int) -> Flags:
         """Promotes the candidates that have become stories. Returns those that must make room."""
         posts, words, _ = self.sizes
-        ready = active.copy()
-        if not fixed:
+        ready = active & ~self.shown & (fixed | (posts >= _BIRTH_POSTS))
+        if not fixed and ready.any():
             # Ordered pairs of posts, once for each word that they share.
             pairs = np.bincount(
                 counts.topics, counts.counts * np.maximum(counts.counts - 1, 0), len(posts)
             )
             overlap = pairs / np.maximum(words * (posts - 1), 1)
-            ready &= (posts >= _BIRTH_POSTS) & (pairs >= _BIRTH_PAIRS) & (overlap <= _MOST_OVERLAP)
+            ready &= (pairs >= _BIRTH_PAIRS) & (overlap <= _MOST_OVERLAP)
             ready &= (overlap - _LEAST_OVERLAP) * posts >= _LUCK
         wanted = (self.shown | ready) & (posts > 0)
         limit = self.topics or _MOST_TOPICS
         ended = np.zeros(len(posts), np.bool_)
         if np.count_nonzero(wanted) > limit:
             rank = self._vigour(now) + (1e9 * active if fixed else 0)
-            best = largest(np.where(wanted, rank, -1), limit)
-            wanted = np.isin(np.arange(len(posts)), best)
+            wanted = among_largest(np.where(wanted, rank, -1), limit)
             ended = self.shown & ~wanted & (posts > 0)
         self.shown = wanted
         return ended
@@ -147,6 +146,8 @@ class Mixture:
     def _profiles(self, active: Counts, corpus: Corpus, table: Table) -> Counts:
         """Each shown topic's words in this slice, steadied by a few posts' worth of its past."""
         active = active[self.shown[active.topics]]
+        if not len(active.topics):
+            return active
         past = self.sizes[0] - table.members()
         fade = PROFILE_PRIOR / np.maximum(past, PROFILE_PRIOR)
         topics = table.posts.topic[owners_of(corpus.offsets)].astype(np.int32)
@@ -168,8 +169,7 @@ class Mixture:
         patience = np.where(self.shown, _PATIENCE, _CANDIDATE_PATIENCE)
         alive = (now - self.last_seen <= patience) & (self.sizes[0] >= _FAINT)
         candidates = (alive & ~self.shown).nonzero()[0]
-        alive[candidates] = False
-        alive[candidates[largest(self._vigour(now)[candidates], _MOST_CANDIDATES)]] = True
+        alive[candidates] = among_largest(self._vigour(now)[candidates], _MOST_CANDIDATES)
         ended: list[int] = self.keys[~alive].tolist()
         self._keep(alive)
 
@@ -177,7 +177,7 @@ class Mixture:
         if len(counts.counts) > _MOST_COUNTS:
             # The square root spares both a large topic's long tail and a small topic's few words.
             worth = counts.counts / np.sqrt(self.sizes[0])[counts.topics]
-            counts = counts[np.sort(largest(worth, _MOST_COUNTS))]
+            counts = counts[among_largest(worth, _MOST_COUNTS)]
         self.counts = counts
         self.sizes[2] = held_by_topic(counts.topics, counts.counts, len(self.keys))
         return ended

@@ -74,13 +74,13 @@ class Tracker:
         corpus = state.vocabulary.read(posts, [document.time for document in documents])
         del posts
         if not len(corpus):
-            return Slice([None] * len(documents), [0.0] * len(documents), (), tuple(events))
+            return replace(_unsorted(documents), events=tuple(events))
         random = np.random.default_rng([state.seed, state.now])
         fit = self._model.fit(corpus, state.vocabulary, state.now, random)
         for gone, into in fit.merged:
             events += state.ledger.merge(gone, into)
         events += state.ledger.end(fit.ended)
-        result = self._report(fit, corpus)
+        result = self._report(fit, corpus) if len(fit.profiles.topics) else _unsorted(documents)
         events += result.events
 
         state.unaged_posts += len(corpus)
@@ -147,3 +147,7 @@ class Tracker:
         tracker = cls()
         tracker._state = decode(state)
         return tracker
+
+
+def _unsorted(documents: Sequence[Document]) -> Slice:
+    return Slice([None] * len(documents), [0.0] * len(documents), (), ())
