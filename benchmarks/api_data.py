@@ -198,7 +198,7 @@ def repeat(connection: Connection, table: Table, scale: float) -> None:
     moved = {name: f"{name} + n * {_STEP}" for name in times}
     moved |= {name: f"{name} + n * {size}" for name in ("id", "post", "key")}
     moved |= {"topic": f"topic + CASE WHEN topic > {LASTING} THEN n * 20 ELSE 0 END"}
-    moved |= {"origin_id": "origin_id || '-' || n"}
+    moved |= {"origin_id": "origin_id || '-' || n", "excerpt": "excerpt || n"}
     moved |= {"author": f"(author + n * 7919) % {math.ceil(scale * _AUTHORS)}"}
     moved |= {"id": "id || '-' || n"} if table is schema.alerts else {}
     columns = ", ".join(moved.get(name, f'"{name}"') for name in table.c.keys())  # noqa: SIM118

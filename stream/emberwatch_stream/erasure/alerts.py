@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 import msgspec
 from msgspec.structs import replace
-from sqlalchemy import Connection, bindparam, func, select, update
+from sqlalchemy import BigInteger, Connection, bindparam, func, select, update
 
 from emberwatch_stream.alerts import Alert, Case
 from emberwatch_stream.analysis import cases
@@ -20,7 +20,7 @@ from emberwatch_stream.store.schema import mentions, outbox, posts
 
 _LEAD_IN = 12 * HOUR
 """A series that joins an alert may have been high since before the alert's own start."""
-_DURING = (bindparam("start"), bindparam("end"))
+_DURING = (bindparam("start", type_=BigInteger), bindparam("end", type_=BigInteger))
 _IN_TOPIC = Witnesses(
     select(posts.c.text, posts.c.time).where(
         posts.c.topic == bindparam("subject"), posts.c.time.between(*_DURING)

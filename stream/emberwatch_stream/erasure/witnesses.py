@@ -29,9 +29,9 @@ class Witnesses:
 def unsupported(doubtful: set[str], witnesses: Iterable[Row[Any]]) -> tuple[set[str], list[int]]:
     """The words that no witness holds, and the times of the witnesses that were read."""
     left, times = set(doubtful), []
-    for text, time in witnesses if left else ():
-        left.difference_update(words(text or ""))
-        times.append(time)
+    for post in witnesses if left else ():
+        left.difference_update(words(post.text or ""))
+        times.append(post.time)
         if not left:
             break
     return left, times
