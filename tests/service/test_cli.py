@@ -195,8 +195,15 @@ def test_spikes_fires_at_the_end_of_the_bucket(run):
     assert (spike["series"], spike["fired_at"]) == ("calm", "2026-01-08T03:05:00+00:00")
 
 
+def test_spikes_takes_the_flags_for_reading_a_table(run):
+    rows = [f"{2015 + n // 12}-{n % 12 + 1:02}-01,{900 if n == 49 else 20}" for n in range(52)]
+    flags = ("--timezone", "Asia/Shanghai", "--column", "time=Monat", "--column", "count=Zahl")
+    (spike,) = run("spikes", write("counts.csv", ["Monat,Zahl", *rows]), *flags)
+    assert spike["fired_at"] == "2019-02-28T16:00:00+00:00"
+
+
 def test_a_posts_text_cannot_drive_the_terminal(run, capsys):
-    run("ingest", write("posts.jsonl", [{"text": "x", "time": END}, "{\x1b[2J\x07oops"]))
+    run("ingest", write("posts.jsonl", [{"text": "x", "time": END}, '{"text": "\x1b[2J\x07oops']))
     cli.run(["rejects"])
     shown = capsys.readouterr().out
     assert "oops" in shown and "\x1b" not in shown

@@ -109,6 +109,7 @@ def spikes(flags: Namespace, settings: Settings) -> None:
     from emberwatch_stream.count_files import find_spikes
 
     every = periods.seconds(flags.every) if flags.every else None
+    options = ReadOptions.from_flags(flags)
     rows = (
         {
             "series": spike.series,
@@ -117,9 +118,7 @@ def spikes(flags: Namespace, settings: Settings) -> None:
             "observed": spike.observed,
             "expected": round(spike.expected, 3),
         }
-        for spike in find_spikes(
-            flags.file, every, settings.false_alerts, ReadOptions.from_flags(flags)
-        )
+        for spike in find_spikes(flags.file, every, settings.false_alerts, options)
     )
     output.table(rows, ("series", "fired_at", "observed", "expected"), flags.json, "No spikes.")
 

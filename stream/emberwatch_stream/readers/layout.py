@@ -16,7 +16,8 @@ _CLOCK = re.compile(r"\s*\d\d?:\d\d")
 _MIDNIGHT = re.compile(r"[T ]0?0:00(?::00)?$")
 _WHOLE_NUMBER = re.compile(r"\d+\.0")
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+[eE]\+\d+")
-_PLACEHOLDERS = frozenset({"-", "—", "nan", "inf", "null", "none", "na", "n/a", "#n/a", "#н/д"})
+_PLACEHOLDERS = frozenset({"-", "—", "nan", "inf", "null", "none", "na", "n/a"})
+_CELL_ERROR = re.compile(r"#(?:n/a|н/д|[^\W\d]+(?:/0)?[!?])", re.IGNORECASE)
 _SERIAL_DATE = re.compile(r"[3-7]\d{4}(?:[.,]\d+)?")
 _SERIAL_EPOCH = datetime(1899, 12, 30)
 
@@ -97,7 +98,7 @@ class Layout:
             if _ROUNDED_NUMBER.fullmatch(post_id):
                 number = float(post_id.replace(",", "."))
                 return number if number < 1e11 else None  # Excel rounds from twelve digits.
-            if post_id.lower() in _PLACEHOLDERS:
+            if post_id.lower() in _PLACEHOLDERS or _CELL_ERROR.fullmatch(post_id):
                 return None
         return post_id
 

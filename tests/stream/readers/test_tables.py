@@ -82,8 +82,9 @@ def test_an_ip_address_is_never_a_region(path):
 
 
 def test_rounded_and_placeholder_ids_do_not_merge_posts(path):
-    rows = [f"{id_},Post {n},{TEN}" for n, id_ in enumerate(["1.7635E+18", "n/a"] * 2)]
-    assert len({post.key for post in read(path, "\n".join(["id,text,time", *rows]))}) == 4
+    ids = ["1.7635E+18", "n/a", "#N/A", "#DIV/0!", "#NAME?", "#ССЫЛКА!"] * 2
+    rows = [f"{id_},Post {n},{TEN}" for n, id_ in enumerate(ids)]
+    assert len({post.key for post in read(path, "\n".join(["id,text,time", *rows]))}) == 12
 
 
 def test_bad_rows_are_rejected_at_their_line_and_swallow_no_others(path):
