@@ -40,7 +40,7 @@ _QUOTE = re.compile("[«»“”„「」『』]")
 _STRETCHED = re.compile(r"(.)\1\1+")
 _LINE_BREAK = re.compile(r" ?\n[ \n]*")
 _SPACE = re.compile(r"[^\S\n]{2,}|[^\S\n ]")
-_MIXED_SCRIPT = re.compile("[aceopxyk]+(?=[а-я])|(?<=[а-я])[aceopxyk]+")
+_MIXED_SCRIPT = re.compile("(?<![aceopxyk])[aceopxyk]++(?=[а-я])|(?<=[а-я])[aceopxyk]+")
 _TO_CYRILLIC = str.maketrans("aceopxyk", "асеорхук")
 # "Black people" is one name and "Chinese people" a name and a noun: both must read the same.
 _NAME_SUFFIX = re.compile(f"{NAME}(?: people\\b|人(?![们民口员才家]))")

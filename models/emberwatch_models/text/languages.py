@@ -29,7 +29,8 @@ def lemma(word: str) -> str:
     """The dictionary form of a lower-case word, or "" for a stop word."""
     if word in _stop_words():
         return ""
-    if "а" <= word[-1] <= "ё":
+    # The Russian analyser fails on letters that Unicode gives no name, all past the basic plane.
+    if "а" <= word[-1] <= "ё" and max(word) <= "\uffff":
         word = _russian_lemma(word)
     elif word.isascii() and word.isalpha():
         word = _english_lemma(word)

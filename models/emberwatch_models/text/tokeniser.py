@@ -12,6 +12,8 @@ _HAN = "\u3400-\u4dbf\u4e00-\u9fff"
 # Longer runs of letters are keyboard mashing or encoded data.
 _LONGEST_WORD = 40
 _CACHED_CHUNKS = 200_000
+# Normalising a run of accents takes quadratic time, so a long chunk goes in pieces.
+_PIECE = 500
 
 # Repeats are bounded, or anchored by a look-behind, so that a long chunk costs linear time.
 _NOISE = re.compile(
@@ -28,6 +30,8 @@ _NOISE = re.compile(
     re.VERBOSE,
 )
 _TAG = re.compile(r"(?:<|&lt;)/?[a-z]{1,10}(?: +[a-z-]+=[^<>]{1,300}?)? ?/?(?:>|&gt;)", re.I)
+# Bounded, since `html.unescape` fails on a number of thousands of digits.
+_ENTITY = re.compile(r"&#?\w{1,32};?")
 _INVISIBLE = re.compile("[\u00ad\u0300-\u036f\u200b-\u200f\u2060\ufeff]")
 _TOKEN = re.compile(f"([{_HAN}]+)|([^\\W_{_HAN}]+)")
 # Most chunks are one ordinary word, perhaps with punctuation, and need no cleaning.
@@ -68,7 +72,10 @@ _chunks = _Chunks()
 
 
 def _read(chunk: str) -> Iterator[str]:
-    chunk = _INVISIBLE.sub("", unicodedata.normalize("NFKC", html.unescape(chunk)))
+    if "&" in chunk:
+        chunk = _ENTITY.sub(lambda found: html.unescape(found[0]), chunk)
+    pieces = (chunk[at : at + _PIECE] for at in range(0, len(chunk), _PIECE))
+    chunk = _INVISIBLE.sub("", "".join([unicodedata.normalize("NFKC", one) for one in pieces]))
     if chunk.startswith("#"):
         chunk = _HASHTAG_HUMP.sub(" ", chunk)
     for han, other in _TOKEN.findall(_NOISE.sub(" ", chunk.lower())):

@@ -20,6 +20,7 @@ from emberwatch_models.text import tokeniser, words
         ("新疆iPhone12发布 в Москве", "新疆 iphone12 发布 москва"),
         ("#PrayForBoston #МостЧерезВолгу", "pray boston мост волга"),
         ("«Мосты», (bridges)… Awww... WWW.", "мост bridge awww"),
+        ("\U00017f5dмосты", "\U00017f5dмосты"),
         ("2024 15:30 100% 🔥 x", ""),
     ],
 )
@@ -54,6 +55,22 @@ def test_how_a_word_is_encoded_makes_no_difference():
 @pytest.mark.timeout(60)
 def test_a_huge_unbroken_text_is_read_to_its_end(unit):
     assert words(unit * 200_000 + "!bridge!мост")[-1:] == ["мост"]
+
+
+def test_a_character_reference_of_any_length_is_passed_over():
+    assert words(f"bridge&#{'9' * 5000};!мост") == ["bridge", "мост"]
+
+
+def test_a_run_of_accents_is_never_normalised_whole(monkeypatch):
+    normalize, lengths = unicodedata.normalize, []
+
+    def measured(form, text):
+        lengths.append(len(text))
+        return normalize(form, text)
+
+    monkeypatch.setattr(unicodedata, "normalize", measured)
+    assert words("brid" + "\u0301\u0316" * 5000 + "ge") == ["bridge"]
+    assert max(lengths) < 1000
 
 
 @given(st.text(), st.text())
