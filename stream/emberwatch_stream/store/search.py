@@ -13,6 +13,8 @@ from emberwatch_stream.store.schema import GROUP_LABELS, POST_LABELS, mentions, 
 
 EXAMINED = 5000
 """The most posts that one page looks at."""
+_PIECE = 1000
+"""Texts are normalised in pieces, since a run of accents takes the square of its length."""
 
 Position = tuple[int, int]
 """A post's time and id."""
@@ -89,6 +91,8 @@ class Search:
 
 def fold(text: str) -> str:
     """What search compares. SQLite folds only ASCII, and PostgreSQL follows its locale."""
+    if len(text) > _PIECE:
+        return "".join(fold(text[at : at + _PIECE]) for at in range(0, len(text), _PIECE))
     return unicodedata.normalize("NFKC", text).casefold().replace("ё", "е")
 
 

@@ -61,7 +61,11 @@ def by_source(api, planted, ours):
     assert api.world.store(*(Deletion(found.key) for found in planted)).deleted == len(planted)
 
 
-@pytest.mark.parametrize("erase", [by_post, by_author, by_source])
+@pytest.mark.parametrize(
+    ("location", "erase"),
+    [("sqlite", by_post), ("sqlite", by_author), ("sqlite", by_source), ("postgresql", by_author)],
+    indirect=["location"],
+)
 def test_an_erased_text_leaves_every_table_reply_and_byte(api, erase):
     world, traces = api.world, (WORD, LONE_WORD, AUTHOR, OWN_ID, LINK)
     planted, ours = plant(api)

@@ -51,6 +51,11 @@ def test_search_ignores_case_in_any_script_and_takes_no_wildcards(api):
         assert len(api.items("posts", q=words)) == found, words
 
 
+def test_a_long_text_is_searched_to_its_end_and_across_its_pieces(local):
+    local.world.store(post(f"татары {'.' * 990}ИГОЛКА a" + "\u0301\u0316" * 20_000 + " СЕНО"))
+    assert len(local.items("posts", q="иголка сено")) == 1
+
+
 def test_a_search_that_stops_early_says_so_and_goes_on(api, monkeypatch):
     monkeypatch.setattr(search, "EXAMINED", 5)
     api.world.store(post("татары иголка"), *(post("татары сено", START + 1) for _ in range(11)))
