@@ -5,7 +5,8 @@ Each imports only its own model, to start quickly.
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from emberwatch_service.commands import output
@@ -15,6 +16,7 @@ from emberwatch_stream.posts import Post, Record, Rejected
 from emberwatch_stream.readers import ReadOptions, read_file
 
 if TYPE_CHECKING:
+    from emberwatch_models.topics import Tracker
     from emberwatch_stream.judge import Judge
 
 
@@ -66,17 +68,35 @@ def _scored(records: Sequence[Record], judge: "Judge") -> Iterator[dict[str, Any
 
 
 def topics(flags: Namespace, settings: Settings) -> None:
-    from emberwatch_models.topics import Document, Tracker
+    from emberwatch_models.topics import Tracker
 
+    tracker = Tracker(flags.model, flags.topics, flags.seed)
     records = [r for batch in _read(flags) for r in batch if isinstance(r, Post | Rejected)]
     posts = {index: post for index, post in enumerate(records) if isinstance(post, Post)}
+    rows = dict(_tracked(posts, tracker, flags.slices))
+    for index, record in enumerate(records):
+        if isinstance(record, Rejected):
+            error = f"{record.place}: {record.reason}"
+            rows[index] = {"id": record.id, "topic": None, "error": error}
+            output.note(f"set aside: {error}")
+    if flags.json:
+        return output.json_lines(rows[index] for index in range(len(records)))
+    sizes = Counter(row["topic"] for row in rows.values() if "words" in row)
+    latest = {row["topic"]: row["words"] for row in rows.values() if "words" in row}
+    largest = [{"topic": id_, "posts": n, "words": latest[id_]} for id_, n in sizes.most_common()]
+    return output.table(largest, ("topic", "posts", "words"), False, "No topics were found.")
+
+
+def _tracked(
+    posts: Mapping[int, Post], tracker: "Tracker", slices: int
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each post's key and row, slice by slice: in time order if all posts have a time."""
+    from emberwatch_models.topics import Document
+
     order = list(posts)
     if all(post.time for post in posts.values()):
         order.sort(key=lambda index: posts[index].time)
-    tracker = Tracker(flags.model, flags.topics, flags.seed)
-    slices = min(flags.slices, len(order))
-    rows: dict[int, dict[str, Any]] = {}
-    found: dict[int, dict[str, Any]] = {}
+    slices = min(slices, len(order))
     with output.progress("fitting", len(order)) as bar:
         for number in range(slices):
             part = order[len(order) * number // slices : len(order) * (number + 1) // slices]
@@ -84,25 +104,9 @@ def topics(flags: Namespace, settings: Settings) -> None:
             fitted = tracker.update(documents)
             words = {topic.id: [word for word, _ in topic.words[:10]] for topic in fitted.topics}
             for index, topic in zip(part, fitted.assigned, strict=True):
-                rows[index] = {"id": posts[index].id, "topic": topic, "slice": number}
-                if topic is not None:
-                    rows[index]["words"] = words[topic]
-                    row = found.setdefault(topic, {"topic": topic, "posts": 0})
-                    row.update(posts=row["posts"] + 1, words=words[topic])
+                row = {"id": posts[index].id, "topic": topic, "slice": number}
+                yield index, row if topic is None else row | {"words": words[topic]}
             bar.update(len(part))
-    for index, record in enumerate(records):
-        if isinstance(record, Rejected):
-            rows[index] = {
-                "id": record.id,
-                "topic": None,
-                "error": f"{record.place}: {record.reason}",
-            }
-            output.note(f"set aside: {rows[index]['error']}")
-    if flags.json:
-        output.json_lines(rows[index] for index in range(len(records)))
-    else:
-        largest = sorted(found.values(), key=lambda row: -row["posts"])
-        output.table(largest, ("topic", "posts", "words"), False, "No topics were found.")
 
 
 def spikes(flags: Namespace, settings: Settings) -> None:
