@@ -78,7 +78,7 @@ class OpenBatch:
 
 def _inflate(codec: int, packed: memoryview, room: mmap) -> int:
     if codec != _SNAPPY:
-        return _STREAM_CODECS[codec].decompress_into(packed, room)
+        return int(_STREAM_CODECS[codec].decompress_into(packed, room))
     if packed[:8] != _JAVA_SNAPPY:
         return cramjam.snappy.decompress_raw_into(packed, room)
     # Java's clients write a header of 16 bytes, and then blocks that each follow their length.

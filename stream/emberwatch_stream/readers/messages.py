@@ -5,11 +5,12 @@ import io
 import re
 import time as clock
 from collections.abc import Callable, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta
+from msgspec.structs import astuple
 
 from emberwatch_models.errors import UserError
 from emberwatch_stream.posts import Deletion, Post, Record, Rejected, Skipped, post_key
@@ -48,6 +49,7 @@ class _Message(msgspec.Struct, gc=False, omit_defaults=True):
 
 
 _OBJECT_LINE = re.compile(rb"\A\{.*\}[ \t\r]*\n|\n\{")
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _decode_ours = msgspec.json.Decoder(_Message).decode
 _encode = msgspec.json.Encoder().encode
 # After this many messages in a row that are not ours, a batch stops trying the fast path.
@@ -79,45 +81,44 @@ def read_messages(
         # A property test holds the two to the same result.
         if misses < _PATIENCE and len(payload) <= largest:
             try:
-                message = _decode_ours(payload)
-                post_id, text, time = message.id, message.text, message.time
-                post_id = post_id.strip() if isinstance(post_id, str) else str(post_id)
-                author = message.author
-                if author is None:
-                    author = ""
-                else:
-                    author = author.strip() if isinstance(author, str) else str(author)
-                if isinstance(time, datetime) and time.tzinfo:
-                    seconds = int(time.timestamp())
-                elif isinstance(time, int) and time < 10**11:
-                    seconds = time
-                else:
-                    seconds = shapes.times.seconds(time)
+                post_id, text, time, source, author, region, lang, url, edited, deleted, key = (
+                    astuple(_decode_ours(payload))
+                )
+                if type(time) is datetime and time.tzinfo:
+                    since = time - _EPOCH  # Twice as fast as `timestamp`.
+                    time = since.days * 86400 + since.seconds
+                elif type(time) is not int or time > latest:
+                    time = shapes.times.seconds(time)
             except (ValueError, msgspec.DecodeError, RecursionError, Unreadable):
                 misses += 1
             else:
                 misses = 0
+                post_id = post_id.strip() if type(post_id) is str else str(post_id)
+                if type(author) is str:
+                    author = author.strip()
+                else:
+                    author = "" if author is None else str(author)
                 if (
-                    earliest <= seconds <= latest
-                    and (message.edited is None or earliest <= message.edited <= latest)
+                    earliest <= time <= latest
+                    and (edited is None or earliest <= edited <= latest)
                     and post_id
                     and text
-                    and not (message.deleted or text.isspace())
+                    and not (deleted or text.isspace())
                     and not ("\0" in text or "\0" in post_id or "\0" in author)
                 ):
-                    source = short_label(message.source) if message.source else ""
+                    source = short_label(source) if source else ""
                     append(
                         Post(
-                            post_key(source, post_id) if message.key is None else message.key,
+                            post_key(source, post_id) if key is None else key,
                             post_id,
                             text,
-                            seconds,
+                            time,
                             source,
                             author,
-                            region_id(message.region) if message.region else "",
-                            language(message.lang) if message.lang else "",
-                            link(message.url) if message.url else "",
-                            message.edited or 0,
+                            region_id(region) if region else "",
+                            language(lang) if lang else "",
+                            link(url) if url else "",
+                            edited or 0,
                         )
                     )
                     continue
