@@ -160,21 +160,17 @@ class Bench:
         print(f"at {achieved:,.0f} posts a second: median {median:.2f} s, p99 {tail:.2f} s")
 
     def memory(self) -> None:
-        """A worker and an analyst, on a feed of 500 posts to each second of its own time."""
+        """One process that is both worker and analyst, on a feed dated at 500 posts a second."""
         topic, database = self.kafka.new_topic(PARTITIONS), self.sqlite()
         size = self.flags.posts or 20_000_000
         sender = threading.Thread(target=self.send, args=(topic, self.feed.lines(size, 500)))
         sender.start()
-        with (
-            self.service(topic, "--role", "worker", database=database) as worker,
-            self.service(topic, "--role", "analyst", database=database) as analyst,
-        ):
-            services = {"worker": worker.start().until_ready(), "analyst": analyst.start()}
+        with self.service(topic, database=database).start().until_ready() as worker:
             for tenth in range(1, 11):
                 goal = size * tenth // 10
                 worker.until(lambda goal=goal: time.sleep(1) or _read(worker) >= goal, "posts", 900)
-                held = {name: _megabytes(each.process.pid) for name, each in services.items()}
-                print(f"{goal:>12,} posts: now and peak, MB: {held}", flush=True)
+                now, peak = _megabytes(worker.process.pid)
+                print(f"{goal:>12,} posts: {now} MB, and {peak} MB at the peak", flush=True)
         sender.join()
         print(f"the database takes {Path(database).stat().st_size / size:.0f} bytes a post")
 

@@ -37,13 +37,15 @@ class HeadStart:
     def _step(self, time: int) -> bool:
         analyst = self._analyst
         with analyst.database.read() as connection:
-            late = ledger.read(connection).late
-        if not late and self._batches % _EVERY:
+            book = ledger.read(connection)
+        # A deletion takes its words from the tracker at once, wherever analysis stands.
+        spoiled = book.late or book.deleted
+        if not spoiled and self._batches % _EVERY:
             return True
         if not analyst.lease.keep():
             # A running service is the analyst, and is left to it.
             return False
-        if late:
+        if spoiled:
             analyst.start_over()
             return False
         while analyst.watch_spikes(time) | analyst.fit_topics():
