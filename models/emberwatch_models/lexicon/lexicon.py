@@ -110,6 +110,8 @@ class Lexicon:
 
     def slurs_among(self, words: Sequence[str]) -> set[str]:
         """Those of these single words that can be slurs."""
+        if not words:
+            return set()
         # An adjective only counts before a word for people, and a homonym beside another group.
         settings = ("{}", "{} мужик", "{} people", "армяне и {}", "Arabs and {}s", "阿拉伯人和{}")
         found = self.scan([text.format(word) for word in words for text in settings]).mentions

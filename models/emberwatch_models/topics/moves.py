@@ -146,9 +146,10 @@ def _score(
         telling = say * _log(rarity[word])
         length += say
         content += telling
-        # Unsigned indices spare the check for negative ones.
-        for cell in range(np.uint64(starts[word]), np.uint64(ends[word])):
-            common[np.uint32(topics[cell])] += telling * counts[cell]
+        if overlap:
+            # Unsigned indices spare the check for negative ones.
+            for cell in range(np.uint64(starts[word]), np.uint64(ends[word])):
+                common[np.uint32(topics[cell])] += telling * counts[cell]
     needed = overlap * content
     if last - first > _LONG:
         needed *= math.sqrt(_LONG / (last - first))
@@ -182,7 +183,7 @@ def _score(
 
     # Its own topic is judged as if the post were not in it.
     own_common, common[own] = common[own] - content, 0.0
-    if alone or own_common < needed * (sizes.posts[own] - 1):
+    if alone or (overlap and own_common < needed * (sizes.posts[own] - 1)):
         return found
     own_scale, own_share = fallback(sizes.words[own] - (last - first), sizes.held[own] - own_held)
     score = 0.0
