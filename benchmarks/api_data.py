@@ -216,16 +216,22 @@ def repeat(connection: Connection, table: Table, scale: float) -> None:
         run(f"{insert} days CROSS JOIN copies" if by_key else f"{insert} copies CROSS JOIN days")
     else:
         # PostgreSQL keeps rows where they were written, so as in life, one group's are scattered.
-        run(
-            "SET LOCAL maintenance_work_mem = '2GB'; SET LOCAL max_parallel_maintenance_workers = 0"
-        )
         key = inspect(connection).get_pk_constraint(table.name)
         run(f"ALTER TABLE {table.name} DROP CONSTRAINT {key['name']}")
         run(f"{insert} copies, LATERAL (SELECT * FROM days WHERE n > 0 OFFSET 0) AS days")
-        run(f"ALTER TABLE {table.name} ADD PRIMARY KEY ({', '.join(key['constrained_columns'])})")
+    run("DROP TABLE days")
+
+
+def reindex(connection: Connection, table: Table) -> None:
+    """Put back what `repeat` dropped in order to write quickly."""
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql(
+            "SET LOCAL maintenance_work_mem = '2GB';"
+            "SET LOCAL max_parallel_maintenance_workers = 0;"
+            f"ALTER TABLE {table.name} ADD PRIMARY KEY ({', '.join(table.primary_key.c.keys())})"
+        )
     for index in table.indexes:
         index.create(connection)
-    run("DROP TABLE days")
 
 
 def finish(connection: Connection) -> None:
@@ -249,7 +255,8 @@ def fill(database: Database, scale: float) -> None:
     steps: list[Callable[[Connection], None]] = [
         lambda connection: Days(Lexicon.load(), scale).add(connection, START)
     ]
-    steps += [partial(repeat, table=table, scale=scale) for table in tables]
+    for table in tables:
+        steps += [partial(repeat, table=table, scale=scale), partial(reindex, table=table)]
     steps.append(finish)
     with database.engine.connect() as connection:
         if database.is_sqlite:

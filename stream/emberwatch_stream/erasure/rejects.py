@@ -31,11 +31,14 @@ def clear(connection: Connection, gone: Sequence[StoredPost], names: Collection[
     labels = {*names, *(label for post in gone for label in (post.origin_id, post.url) if label)}
     whole = {label if len(label) >= _SHORTEST else f'"{label}"' for label in labels}
     whole |= {opening for opening in openings if len(opening) < _TELLING}
-    for column, cleared in _CLEARED.items():
-        # Most reasons are alike, so each value is read once.
-        values = connection.scalars(select(rejects.c[column]).distinct()).all()
-        if copies := {values[place] for place in _holding(values, openings, whole)}:
-            ours = bulk.among(connection, rejects.c[column], copies)
+    with connection.execute(select(*rejects.c[(*_CLEARED, "id")])) as result:
+        # The driver's own tuples: wrapping each row would cost more than searching it.
+        rows = result.cursor.fetchall()
+    for place, (column, cleared) in enumerate(_CLEARED.items()):
+        values = list({row[place] for row in rows})
+        if copies := {values[found] for found in _holding(values, openings, whole)}:
+            ids = [row[-1] for row in rows if row[place] in copies]
+            ours = bulk.among(connection, rejects.c.id, ids)
             connection.execute(update(rejects).where(ours).values({column: cleared}))
 
 
@@ -43,7 +46,7 @@ def _holding(values: Sequence[str], openings: set[str], whole: set[str]) -> Iter
     """The places of the values that hold an opening, whole or cut off, or any of `whole`."""
     written = _END.join([*values, ""])
     starts = {opening[:size] for opening in openings for size in range(_SHORTEST, _TELLING + 1)}
-    for text in {written, _unescaped(written)}:
+    for text in (written, _unescaped(written)) if "\\" in written else (written,):
         found = [at for part in whole for at in _places(text, part)]
         for head in {opening[:_SHORTEST] for opening in openings}:
             places = _places(text, head)
