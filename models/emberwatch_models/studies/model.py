@@ -57,7 +57,8 @@ class Fit:
     @property
     def covered(self) -> Flags:
         """By document: whether it has a topic."""
-        return np.diff(self.document_topics.indptr) > 0
+        offsets: Ints = self.document_topics.indptr
+        return np.diff(offsets) > 0
 
 
 Model = Callable[[Corpus, Options], Fit]

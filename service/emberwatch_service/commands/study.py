@@ -87,7 +87,8 @@ def _source(flags: Namespace, settings: Settings, earlier: Files | None) -> File
 def _laid_over(earlier: ReadOptions, given: ReadOptions) -> ReadOptions:
     """A flag replaces only its own option, and `--column` only its own field."""
     changed = {name: v for name, v in vars(given).items() if v != getattr(DEFAULTS, name)}
-    return replace(earlier, **changed | {"columns": earlier.columns + given.columns})
+    changed["columns"] = earlier.columns + given.columns
+    return replace(earlier, **changed)
 
 
 @contextmanager
