@@ -1,6 +1,7 @@
 """Who may call. With no token anywhere, that is this machine's user, but not other sites' pages."""
 
 import ipaddress
+from contextlib import suppress
 from hmac import compare_digest
 from typing import Annotated
 from urllib.parse import urlsplit
@@ -31,11 +32,15 @@ class Guard:
         self._app = app
         self._context = context
         self._console = urlsplit(context.console_url or "")
+        self._last_named: dict[bytes, Caller] | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            with suppress(*UNAVAILABLE):
+                await run_in_threadpool(self._named, False)
         if scope["type"] == "http" and scope["path"].startswith(("/api", "/metrics")):
             try:
-                caller = await self._identify(Headers(scope=scope))
+                caller = await self._identify(Headers(scope=scope), scope["path"] == "/metrics")
             except UNAVAILABLE as error:
                 caller = database_failed(error)
             if isinstance(caller, Response):
@@ -43,7 +48,7 @@ class Guard:
             scope["caller"] = caller
         return await self._app(scope, receive, send)
 
-    async def _identify(self, headers: Headers) -> Caller | Response:
+    async def _identify(self, headers: Headers, scrape: bool) -> Caller | Response:
         context = self._context
         scheme, _, token = headers.get("authorization", "").partition(" ")
         # Headers are decoded as Latin-1, and a token that a person chose may be any text.
@@ -51,7 +56,7 @@ class Guard:
         given = tokens.digest(token if scheme.lower() == "bearer" else "")
         if context.token and compare_digest(given, tokens.digest(context.token)):
             return Caller(name=actions.OWNER, can_act=True)
-        named = await run_in_threadpool(self._named)
+        named = await run_in_threadpool(self._named, scrape)
         if given in named:
             return named[given]
         if named or context.token or not context.loopback:
@@ -59,10 +64,18 @@ class Guard:
             return refusal(401, detail, www_authenticate="Bearer")
         return self._foreign(headers) or Caller(name=actions.LOCAL, can_act=True, signed_in=False)
 
-    def _named(self) -> dict[bytes, Caller]:
-        with self._context.database.read() as connection:
-            rows = tokens.every(connection)
-        return {row.digest: Caller(name=row.name, can_act=row.can_act) for row in rows}
+    def _named(self, scrape: bool) -> dict[bytes, Caller]:
+        """A scrape must be able to say that the database is down, so it trusts the last reading."""
+        try:
+            with self._context.database.read() as connection:
+                rows = tokens.every(connection)
+        except UNAVAILABLE:
+            if scrape and self._last_named is not None:
+                return self._last_named
+            raise
+        named = {row.digest: Caller(name=row.name, can_act=row.can_act) for row in rows}
+        self._last_named = named
+        return named
 
     def _foreign(self, headers: Headers) -> Response | None:
         """A page can make its own name resolve to loopback, or post a form to us."""

@@ -110,3 +110,17 @@ def test_without_the_database_readiness_names_each_problem_and_nobody_gets_in(lo
     assert client.get("/metrics", headers=bearer("secret")).status_code == 200
     assert client.get("trends", headers=bearer("secret")).status_code == 503
     assert local.get("/metrics").status_code == 503
+
+
+def test_a_scrape_outlasts_the_database_by_the_tokens_last_read(local, tokens, monkeypatch):
+    def refuse():
+        raise OperationalError("", None, OSError("refused"))
+
+    with Client(local.world) as started_open:
+        headers = bearer(tokens("--add", "prometheus")[0]["token"])
+        with Client(local.world) as started_closed:
+            monkeypatch.setattr(local.world.database.engine, "connect", refuse)
+            assert started_open.get("/metrics").status_code == 200
+            assert started_closed.get("/metrics", headers=headers).status_code == 200
+            assert started_closed.get("/metrics").status_code == 401
+            assert started_closed.get("status", headers=headers).status_code == 503
