@@ -36,6 +36,8 @@ class Courier:
     ) -> None:
         _check(routes, groups)
         self._database = database
+        self._waiting: set[str] = set()
+        """Routes that have said that the database is away."""
         self._lanes = [Lane(database, r, console_url, groups, clock, retry_delay) for r in routes]
 
     def register(self) -> None:
@@ -59,7 +61,7 @@ class Courier:
                 lane.woken.clear()
                 if stop.is_set():
                     return
-                wait = _deliver(lane, allowed)
+                wait = self._deliver(lane, allowed)
                 lane.woken.wait(_POLL if wait is None else min(wait, _POLL))
 
         threads = self._start(follow)
@@ -73,7 +75,7 @@ class Courier:
 
         def empty(lane: Lane) -> None:
             while (
-                wait := _deliver(lane, lambda: time.monotonic() < deadline and may_send())
+                wait := self._deliver(lane, lambda: time.monotonic() < deadline and may_send())
             ) is not None:
                 if time.monotonic() + wait >= deadline:
                     return
@@ -82,6 +84,26 @@ class Courier:
         _join(self._start(empty), deadline)
         with self._database.read() as connection:
             return not any(state.pending for state in outbox.states(connection))
+
+    def _deliver(self, lane: Lane, may_send: Callable[[], bool]) -> float | None:
+        name = lane.route.name
+        try:
+            if not may_send():
+                return None
+            wait = lane.deliver(may_send)
+        except SQLAlchemyError as error:
+            # The route's place is safe in the database.
+            if name not in self._waiting:
+                log.warning(
+                    "route %s waits for the database: %s", name, getattr(error, "orig", error)
+                )
+            self._waiting.add(name)
+            return _POLL
+        except Exception:
+            log.exception("route %s could not be served, and will be tried again", name)
+            return _POLL
+        self._waiting.discard(name)
+        return wait
 
     def _start(self, work: Callable[[Lane], None]) -> list[threading.Thread]:
         # Daemons, so that a receiver that never answers cannot keep the process alive.
@@ -92,19 +114,6 @@ class Courier:
         for thread in threads:
             thread.start()
         return threads
-
-
-def _deliver(lane: Lane, may_send: Callable[[], bool]) -> float | None:
-    try:
-        return lane.deliver(may_send) if may_send() else None
-    except SQLAlchemyError as error:
-        # The route's place is safe in the database.
-        log.warning(
-            "route %s waits for the database: %s", lane.route.name, getattr(error, "orig", error)
-        )
-    except Exception:
-        log.exception("route %s could not be served, and will be tried again", lane.route.name)
-    return _POLL
 
 
 def _join(threads: list[threading.Thread], deadline: float) -> None:

@@ -118,6 +118,9 @@ class Lane:
 
     def _settle(self, accepted: Message, refused: list[Message]) -> None:
         """Record a success. The receiver may just have been mended, so try the refused again."""
+        log.info(
+            "route %s was told: alert %s %s", self.route.name, accepted.alert.id, accepted.event
+        )
         values = self._healthy() | {"delivered_at": self._clock()}
         failed = 0
         for message in refused:

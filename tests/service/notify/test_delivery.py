@@ -221,7 +221,8 @@ def test_only_the_holder_of_the_lease_sends(desk, receiver):
 def test_delivery_goes_on_after_the_database_has_been_away(desk, receiver, caplog):
     courier = desk.courier(desk.route(receiver))
     desk.announce("a")
-    faults = [OperationalError("", None, Exception("away"))]
+    faults = [OperationalError("", None, Exception("away"))] * 3
+    caplog.set_level(logging.INFO)
 
     def may_send():
         if faults:
@@ -233,7 +234,10 @@ def test_delivery_goes_on_after_the_database_has_been_away(desk, receiver, caplo
         receiver.wait(1)
     assert ids(receiver) == ["a"]
     logged = [(record.message, record.exc_info) for record in caplog.records]
-    assert logged == [("route hook waits for the database: away", None)]
+    assert logged == [
+        ("route hook waits for the database: away", None),
+        ("route hook was told: alert a opened", None),
+    ]
 
 
 def test_a_post_erased_while_the_receiver_was_down_is_not_sent(desk, receiver):
