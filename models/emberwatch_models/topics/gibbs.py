@@ -62,10 +62,12 @@ def sweep(
         first, last = offsets[post], offsets[post + 1]
         unit = unit_offsets[post]
         pairs = reach > 0 and last - first > 1
-        early, late = math.log(times[post]), math.log(1 - times[post])
+        if post == start or times[post] != times[post - 1]:
+            early, late = math.log(times[post]), math.log(1 - times[post])
+            for k in range(topics):
+                exponent = density[0, k] * early + density[1, k] * late + density[2, k]
+                timely[k] = math.exp(exponent) if exponent != 0 else 1.0
         for k in range(topics):
-            exponent = density[0, k] * early + density[1, k] * late + density[2, k]
-            timely[k] = math.exp(exponent) if exponent != 0 else 1.0
             inverse[k] = timely[k] / (sizes[k] * (sizes[k] + 1) if pairs else sizes[k])
             own[k] = units[k]
         if reach == 0:
