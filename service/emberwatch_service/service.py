@@ -1,7 +1,6 @@
 """The running service: the API, the Kafka consumer, the analyst and the courier, in one process."""
 
 import asyncio
-import gc
 import ipaddress
 import logging
 import signal
@@ -14,7 +13,7 @@ from contextlib import contextmanager
 import uvicorn
 
 from emberwatch_models.errors import UserError
-from emberwatch_service import console
+from emberwatch_service import console, memory
 from emberwatch_service.api.app import create_app
 from emberwatch_service.api.context import Context
 from emberwatch_service.metrics import Metrics
@@ -87,11 +86,6 @@ class Service:
     def run(self, until_caught_up: bool = False) -> None:
         """Serve until SIGTERM or Ctrl-C, or until all that there is has been analysed."""
         analyses = self._settings.role != "worker"
-        # Fetched records die in reference cycles, which are few but megabytes each. So collect
-        # often, and spare the collector everything that has been loaded.
-        gc.freeze()
-        gc.collect()
-        gc.set_threshold(700, 2, 2)
         with self._analysing(analyses):
             caught_up = asyncio.run(self._serve(until_caught_up))
         if caught_up and analyses:
@@ -104,6 +98,7 @@ class Service:
             signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
         server = asyncio.create_task(self._server.serve([self._listener]))
         server.add_done_callback(lambda _: stop.set())
+        tidying = asyncio.create_task(memory.keep_small())
         log.info("serving the console at %s", self.url)
         try:
             if self._consumer:
@@ -112,6 +107,7 @@ class Service:
                 await stop.wait()
             return not stop.is_set()
         finally:
+            tidying.cancel()
             self._server.should_exit = True
             await server
             for number in (signal.SIGINT, signal.SIGTERM):
@@ -152,7 +148,8 @@ class Service:
 
     def _problems(self) -> list[str]:
         consumer = self._consumer.problem if self._consumer else None
-        return [problem for problem in (consumer, *self._analyst.problems.values()) if problem]
+        causes = dict.fromkeys([consumer, *self._analyst.problems.values()])
+        return [cause for cause in causes if cause]
 
     def _render_metrics(self) -> bytes:
         self._metrics.set_ready(not self._problems())

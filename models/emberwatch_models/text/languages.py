@@ -24,7 +24,7 @@ _ENGLISH_LEMMAS = {word: word for word in ("aids", "athens", "media", "united", 
 }
 
 
-@lru_cache(maxsize=200_000)
+@lru_cache(maxsize=100_000)
 def lemma(word: str) -> str:
     """The dictionary form of a lower-case word, or "" for a stop word."""
     if word in _stop_words():
@@ -79,9 +79,10 @@ def _russian() -> Any:
 
 @cache
 def _english() -> Any:
-    import simplemma
+    from simplemma import Lemmatizer
+    from simplemma.strategies import DefaultStrategy
 
-    return simplemma.Lemmatizer(cache_max_size=0)
+    return Lemmatizer(cache_max_size=0, lemmatization_strategy=DefaultStrategy(low_memory=True))
 
 
 @cache

@@ -11,7 +11,7 @@ from emberwatch_models.text.languages import chinese_words, lemma
 _HAN = "\u3400-\u4dbf\u4e00-\u9fff"
 # Longer runs of letters are keyboard mashing or encoded data.
 _LONGEST_WORD = 40
-_CACHED_CHUNKS = 200_000
+_CACHED_CHUNKS = 100_000
 # Normalising a run of accents takes quadratic time, so a long chunk goes in pieces.
 _PIECE = 500
 

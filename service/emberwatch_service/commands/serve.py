@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from emberwatch_service import memory
 from emberwatch_service.commands import output
 from emberwatch_service.settings import Settings
 from emberwatch_stream.alerts import Alert
@@ -16,6 +17,7 @@ from emberwatch_stream.periods import iso
 def run(flags: Namespace, settings: Settings) -> None:
     # A stop that comes while the models load is as clean as one that comes later.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    memory.share_one_heap()
     with suppress(KeyboardInterrupt):
         from emberwatch_service.service import Service, listen
 

@@ -46,6 +46,9 @@ class Run:
         self._name = topic, number, topic_id
         self._where = f"{topic} partition {number}"
         self._fetched = fetched
+        # aiokafka's own reader refers back to its owner, and would keep every fetch in memory
+        # until a full collection.
+        fetched._records_iterator = None
         # aiokafka's compiled class shows its bytes in no other way.
         self._batches = split(fetched._records.__reduce__()[2][0])
         self._open: OpenBatch | None = None

@@ -37,8 +37,9 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
             request_timeout_ms=session_ms + 15_000,
             retry_backoff_ms=int(_PAUSE * 1000),
             metadata_max_age_ms=5000,
-            fetch_max_bytes=8 << 20,
-            max_partition_fetch_bytes=2 << 20,
+            # Several fetches are in hand at once, each in a few copies.
+            fetch_max_bytes=2 << 20,
+            max_partition_fetch_bytes=1 << 20,
             fetch_max_wait_ms=1000,
             consumer_timeout_ms=2000,
         )

@@ -11,7 +11,7 @@ Integers = NDArray[np.int64]
 
 _HASH = np.dtype("<i8")
 _SCATTER = np.int64(0x5851F42D4C957F2D)
-_ROOM = 2_000_000
+_ROOM = 500_000
 _MINUTE_COST = 16
 _STALE_BATCHES = 1000
 

@@ -1,7 +1,9 @@
 """The contract with the private parts of Faust and aiokafka. Run this before moving their pins."""
 
 import asyncio
+import gc
 import itertools
+import weakref
 from importlib.metadata import requires, version
 from types import SimpleNamespace
 
@@ -46,6 +48,30 @@ def test_an_error_in_fetching_ends_the_app():
 
     with pytest.raises(LookupError):
         asyncio.run(run_app(SimpleNamespace(fetch=fetch), ["posts"], None))
+
+
+def test_a_fetch_is_freed_without_a_collection(kafka):
+    topic = kafka.new_topic()
+    kafka.send(topic, [b"1"])
+
+    async def stored():
+        return {(topic, 0): SimpleNamespace(next_offset=0, topic_id="id")}
+
+    async def fetched():
+        member = Member(kafka.options(topic), topic, stored)
+        await member.start()
+        try:
+            while not (fetch := await member.fetch()):
+                pass
+            return weakref.ref(fetch.runs[0]._fetched)
+        finally:
+            await member.stop()
+
+    gc.disable()
+    try:
+        assert asyncio.run(fetched())() is None
+    finally:
+        gc.enable()
 
 
 def test_a_member_reads_from_the_stored_offset_and_goes_back_to_it_on_a_rewind(kafka):
