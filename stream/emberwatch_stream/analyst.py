@@ -71,6 +71,7 @@ class Analyst:
         with self.leased():
             for thread in threads:
                 thread.start()
+            self._log_role(stop)
             for thread in threads:
                 thread.join()
 
@@ -204,6 +205,12 @@ class Analyst:
                     topics.write(connection, [fitted])
         self._previewed = _Preview(closed, self._clock())
 
+    def _log_role(self, stop: threading.Event) -> None:
+        held = False
+        while not stop.wait(1):
+            if held != (held := self.lease.held()):
+                log.info("this process is %s the analyst", "now" if held else "no longer")
+
     def _repeat(self, job: Callable[[], object], pause: float, stop: threading.Event) -> None:
         while not stop.is_set():
             if not self.lease.held():
@@ -219,8 +226,9 @@ class Analyst:
                 result = job()
             self.problems.pop(job.__name__, None)
         except Exception as error:
-            problem = f"the analyst failed in {job.__name__}: {getattr(error, 'orig', error)}"
-            if self.problems.get(job.__name__) != problem:
-                log.error("%s", problem, exc_info=not hasattr(error, "orig"))
+            away = isinstance(error, self.database.errors)
+            problem = self.database.trouble(error) if away else f"the analyst failed: {error!r}"
+            if problem not in list(self.problems.values()):
+                log.error("%s", problem, exc_info=not away)
             self.problems[job.__name__] = problem
         return result

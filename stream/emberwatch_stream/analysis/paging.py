@@ -1,5 +1,6 @@
 """Storing alerts, and the one place that decides who is paged."""
 
+import logging
 from collections.abc import Iterable
 
 from msgspec.structs import replace
@@ -7,6 +8,8 @@ from sqlalchemy import Connection, select
 
 from emberwatch_stream.analysis.records import Update
 from emberwatch_stream.store import alerts, ledger, schema
+
+log = logging.getLogger(__name__)
 
 _LATELY = 3600
 _LEAST_POSTS = 10
@@ -38,6 +41,7 @@ def record(connection: Connection, updates: Iterable[Update], now: float, age: f
         alerts.save(connection, alert)
         if tell and event:
             alerts.announce(connection, alert, event, now)
+            log.info("alert %s %s: %s, %s", alert.id, event, alert.kind, alert.group_id or "stream")
 
 
 def _burning(update: Update, since: float) -> bool:

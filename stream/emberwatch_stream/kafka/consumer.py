@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import sqlite3
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -13,8 +12,6 @@ from typing import Any, TypeVar
 import aiokafka.errors
 import anyio.to_thread
 import kafka.errors
-import psycopg
-from sqlalchemy.exc import DBAPIError
 
 from emberwatch_models.errors import UserError
 from emberwatch_stream.kafka import cluster
@@ -35,7 +32,6 @@ _RETRY_AFTER = 1.0
 PATIENCE = 30.0
 """Seconds of trouble after which a run that was to end by itself gives up."""
 
-_DATABASE_ERRORS = (DBAPIError, sqlite3.Error, psycopg.Error)
 _KAFKA_ERRORS = (kafka.errors.KafkaError, aiokafka.errors.KafkaError, OSError)
 _REFUSALS = (
     aiokafka.errors.GroupAuthorizationFailedError,
@@ -52,7 +48,7 @@ class Consumer:
         self, options: KafkaOptions, pipeline: Pipeline, clock: Callable[[], float] = time.time
     ) -> None:
         self._options = options
-        self._pipeline = pipeline
+        self._database = pipeline.database
         self._clock = clock
         self._writer = Writer(pipeline, clock)
         self._threads = anyio.CapacityLimiter(8)
@@ -103,8 +99,8 @@ class Consumer:
                     f"Kafka refused this consumer ({error}): check its ACLs, its session timeout "
                     "and that no other program uses its group"
                 ) from error
-            except _DATABASE_ERRORS as error:
-                self._report(self._database_trouble(error))
+            except self._database.errors as error:
+                self._report(self._database.trouble(error))
             except _KAFKA_ERRORS as error:
                 self._report(f"Kafka at {self._options.where} is failing: {error!r}")
             await asyncio.sleep(_RETRY_AFTER)
@@ -119,7 +115,7 @@ class Consumer:
         group = self._options.group or await self._in_thread(self._default_group)
         admin = await self._in_thread(cluster.open_admin, self._options)
         survey = partial(cluster.survey, admin, self._options.topics)
-        progress = Progress(self._options, self._pipeline.database, self._clock)
+        progress = Progress(self._options, self._database, self._clock)
         member = Member(self._options, group, partial(self._in_thread, progress.stored))
         try:
             await self._in_thread(progress.check, survey)
@@ -136,7 +132,7 @@ class Consumer:
             await member.stop()
 
     def _default_group(self) -> str:
-        with self._pipeline.database.read() as connection:
+        with self._database.read() as connection:
             key = ledger.read(connection).author_key
         return f"emberwatch-{blake2b(b'consumer group', key=key, digest_size=8).hexdigest()}"
 
@@ -148,15 +144,17 @@ class Consumer:
         while True:
             try:
                 done = await self._in_thread(partial(progress.check, survey, finishing=finishing))
-            except _DATABASE_ERRORS as error:
-                self._report(self._database_trouble(error))
+            except self._database.errors as error:
+                self._report(self._database.trouble(error))
                 await asyncio.sleep(_RETRY_AFTER)
                 continue
             self._checked_at = time.monotonic()
             if progress.mended:
                 member.rewind()
-            # Under a backlog, a partition that does not move may only be waiting its turn.
-            watched, self._backlogged = (() if self._backlogged else member.assigned), False
+            # Under a backlog, a partition that does not move may only be waiting its turn,
+            # and none can while the database is failing.
+            excused, self._backlogged = self._backlogged or self._store_trouble, False
+            watched = () if excused else member.assigned
             if stalled := progress.stalled(watched):
                 self._report(
                     f"{stalled[0]} partition {stalled[1]} has unread records, and has not moved "
@@ -182,16 +180,12 @@ class Consumer:
                     member.rewind()
                 parts, self._store_trouble = (), None
                 self._backlogged |= bool(fetch.left)
-            except _DATABASE_ERRORS as error:
-                if self._store_trouble != (trouble := self._database_trouble(error)):
+            except self._database.errors as error:
+                if self._store_trouble != (trouble := self._database.trouble(error)):
                     log.warning("%s", trouble)
                 self._store_trouble = trouble
                 await asyncio.sleep(_RETRY_AFTER)
         self._store_trouble = None
-
-    def _database_trouble(self, error: Exception) -> str:
-        cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
-        return f"the database {self._pipeline.database.name} is failing, and is retried: {cause}"
 
     def _report(self, trouble: str | None) -> None:
         if trouble != self._trouble:

@@ -8,7 +8,7 @@ import msgspec
 from emberwatch_stream.readers import limits
 from emberwatch_stream.readers.fields import TOO_LARGE, Unreadable
 
-NOT_UTF8 = "not UTF-8: for a file in another encoding, pass --encoding"
+NOT_UTF8 = "not UTF-8, as messages must be; a file in another encoding needs --encoding"
 TOO_DEEP = "too deep: the JSON is nested by hundreds of levels"
 
 _OUTER_TEXT = re.compile(

@@ -20,7 +20,10 @@ _TWITTER = re.compile(r"\w{3} \w{3} \d\d \d\d:\d\d:\d\d [+-]\d{4} \d{4}")
 _LONGEST = 80
 _WORDS = re.compile(r"[^\W\d]{2,}")
 NO_ZONE = "%s: times have no zone and are read as %s. If that is wrong, give --timezone"
-POSTS_WITH_NO_ZONE = f"{NO_ZONE}; posts that a database already holds keep their first times"
+POSTS_WITH_NO_ZONE = (
+    f"{NO_ZONE} and use a new database: one that already holds these posts would keep the wrong "
+    "times, or count them twice"
+)
 
 
 class AmbiguousDate(Unreadable):

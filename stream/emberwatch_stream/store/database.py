@@ -34,6 +34,8 @@ class Database:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self.is_sqlite = engine.dialect.name == "sqlite"
+        self.errors: tuple[type[Exception], ...] = (DBAPIError, engine.dialect.loaded_dbapi.Error)
+        """What it raises when it is away or full. SQLAlchemy does not wrap all of the driver's."""
         self._turn = threading.Lock()
 
     @classmethod
@@ -56,6 +58,11 @@ class Database:
         """Where the database is, with no password."""
         url = self.engine.url
         return str(url.database) if self.is_sqlite else str(url.set(query={}))
+
+    def trouble(self, error: Exception) -> str:
+        """One of `errors`, in words for the operator."""
+        cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
+        return f"the database {self.name} is failing, and is retried: {cause}"
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
