@@ -29,10 +29,10 @@ def fit(corpus: Corpus, options: Options) -> Fit:
     balance = min(_TIMES_A_POST * len(corpus) / len(corpus.tokens), 1.0)
 
     # The undated go last, to be sampled by their words alone.
-    order, split = (~dated).argsort(kind="stable"), int(dated.sum())
+    order, split = np.lexsort((corpus.times, ~dated)), int(dated.sum())
     ordered = corpus.take(order)
-    # A Beta density may be infinite at 0 and 1.
-    times = np.interp(ordered.times, [stamps.min(), stamps.max()], [0.01, 0.99])
+    # A Beta density may be infinite at 0 and 1. Neighbours that round alike share its cost.
+    times = np.interp(ordered.times, [stamps.min(), stamps.max()], [0.01, 0.99]).round(3)
     text = gibbs.text_of(ordered.offsets, ordered.tokens, times, 0)
     totals = gibbs.Totals(
         np.full((len(corpus.words), topics), _BETA),
