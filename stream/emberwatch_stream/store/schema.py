@@ -26,6 +26,7 @@ Name = Text().with_variant(Text(collation="C"), "postgresql")
 
 EVERYONE = "*"
 """The `group_id` of the stream's totals."""
+# The classifier's labels, as columns. A new one needs a migration, so they are not taken from it.
 POST_LABELS = ("conflict", "contact", "negative_tone", "positive_tone")
 GROUP_LABELS = (
     "violence",

@@ -3,9 +3,10 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import select, update
 
+from emberwatch_models.classifier import verdicts
 from emberwatch_models.errors import UserError
 from emberwatch_stream.store.database import Database
-from emberwatch_stream.store.schema import ledger, metadata
+from emberwatch_stream.store.schema import ledger, mentions, metadata, posts
 
 
 def test_migrations_build_the_declared_schema(database):
@@ -13,6 +14,11 @@ def test_migrations_build_the_declared_schema(database):
         options = {"version_table": "emberwatch_version"}
         context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, metadata) == []
+
+
+def test_every_output_of_the_classifier_has_a_column():
+    assert set(verdicts.GROUP_OUTPUTS) <= set(mentions.c.keys())
+    assert set(verdicts.POST_OUTPUTS) <= set(posts.c.keys())
 
 
 def test_a_failed_write_leaves_nothing(database):
