@@ -42,7 +42,7 @@ def make(
 ) -> Case:
     """The case that `found` makes about `groups`."""
     readable = [post for post in found if post.text is not None]
-    bags = {post.id: _bag(post) for post in readable}
+    bags = {post.id: _about(post) for post in readable}
     texts = Counter(bags[post.id] or post.text for post in readable)
     authors = Counter(post.author for post in found if post.author is not None)
     telling = _telling_words(connection, alert, list(bags.values()))[: 3 * _WORDS]
@@ -79,6 +79,10 @@ def commonest(items: Iterable[Item]) -> list[tuple[Item, int]]:
     return sorted(Counter(items).items(), key=lambda pair: (-pair[1], str(pair[0])))
 
 
+def bag(text: str) -> frozenset[str]:
+    return frozenset(words(text[:_TEXT_HEAD]))
+
+
 def _aimed(post: StoredPost, groups: Collection[str]) -> list[StoredMention]:
     return [mention for mention in post.mentions if mention.group_id in groups] or post.mentions
 
@@ -87,13 +91,13 @@ def _violence(mention: StoredMention) -> float:
     return mention.labels.get("violence", 0.0)
 
 
-def _bag(post: StoredPost) -> frozenset[str]:
+def _about(post: StoredPost) -> frozenset[str]:
     """A post's words, less the names of groups, which say nothing of what it is about."""
     text = str(post.text)[:_TEXT_HEAD]
     for mention in post.mentions:
         for start, end in mention.spans or ():
             text = text[:start] + " " * len(text[start:end]) + text[end:]
-    return frozenset(words(text))
+    return bag(text)
 
 
 def _telling_words(
@@ -103,9 +107,9 @@ def _telling_words(
     column = schema.posts.c
     earlier = select(column.text).where(column.time < alert.started_at, column.text.is_not(None))
     earlier = earlier.order_by(column.time.desc(), column.key).limit(_WORD_SAMPLE)
-    usual = [set(words(text[:_TEXT_HEAD])) for text in connection.scalars(earlier)]
-    before = Counter(word for bag in usual for word in bag)
-    during = Counter(word for bag in bags for word in bag)
+    usual = [bag(text) for text in connection.scalars(earlier)]
+    before = Counter(word for held in usual for word in held)
+    during = Counter(word for held in bags for word in held)
 
     def weight(word: str) -> float:
         rise = during[word] / len(bags) / ((before[word] + 0.5) / (len(usual) + 1))
@@ -119,7 +123,7 @@ def _telling_words(
 def evidence(alert: Alert, found: Sequence[StoredPost], groups: Collection[str]) -> list[int]:
     """The surest posts, from different people and in different words as far as there are any."""
     readable = {post.id: post for post in found if post.text is not None}
-    bag = cache(lambda post_id: _bag(readable[post_id]))
+    about = cache(lambda post_id: _about(readable[post_id]))
 
     def strength(post: StoredPost) -> float:
         aimed = _aimed(post, groups)
@@ -128,7 +132,7 @@ def evidence(alert: Alert, found: Sequence[StoredPost], groups: Collection[str])
         return 2 * conflict + hostile / 2 if alert.kind == "conflict" else hostile
 
     def repeats(post: StoredPost, other: StoredPost) -> bool:
-        ours, theirs = bag(post.id), bag(other.id)
+        ours, theirs = about(post.id), about(other.id)
         return post.text == other.text or len(ours & theirs) > _SAME_TEXT * len(ours | theirs)
 
     ranked = sorted(readable.values(), key=strength, reverse=True)

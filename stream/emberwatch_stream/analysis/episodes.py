@@ -78,7 +78,8 @@ class Episodes:
             episode.spiking.remove(change.series)
             episode.review_at = now
             episode = self._place(connection, change, now)
-        elif change.kind == "open":
+        elif episode is None and change.kind != "close":
+            # Also a topic's spike that told nothing new when it opened, and has grown since.
             episode = self._place(connection, change, now)
         if episode is None:
             return
@@ -87,7 +88,7 @@ class Episodes:
         if change.series == episode.lead:
             figures = {"observed": change.observed, "expected": round(change.expected, 3)}
             episode.alert = replace(episode.alert, **figures)
-            volume = _volume(connection, change.since * self._tick, now)
+            volume = counts.volume(connection, change.since * self._tick, now)
             episode.usual_share = change.expected / max(volume, 1)
         if change.kind != "close" or not episode.spiking:
             episode.review_at = now
@@ -131,7 +132,7 @@ class Episodes:
         if episode.lead in episode.spiking or lead.name != episode.lead:
             own = connection.execute(self._subjects.posts(lead, alert.started_at, now)).all()
             if len(own) < SAMPLE:
-                expected = episode.usual_share * _volume(connection, alert.started_at, now)
+                expected = episode.usual_share * counts.volume(connection, alert.started_at, now)
                 alert = replace(alert, observed=len(own), expected=round(expected, 3))
         members, core = {(lead, alert.started_at)}, self._families.core(episode)
         for name, since in episode.series.items():
@@ -150,10 +151,6 @@ class Episodes:
         wait = min(max((now - alert.fired_at) // 2, _FIRST_REVIEW), _SLOWEST_REVIEW)
         episode.review_at = now + math.ceil(wait / self._tick) * self._tick
         return found
-
-
-def _volume(connection: Connection, start: int, end: int) -> int:
-    return sum(posts for _, posts in counts.totals(connection, counts.MINUTE, start, end))
 
 
 def _rank(series: Series) -> tuple[bool, bool]:

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, NamedTuple, Self
 
-from sqlalchemy import ColumnElement, Select, select
+from sqlalchemy import ColumnElement, Select, exists, select
 
 from emberwatch_stream.alerts import Kind
 from emberwatch_stream.store.posts import LIKELY
@@ -47,6 +47,16 @@ class Series(NamedTuple):
     def topic_posts(self, start: int, end: int) -> PostQuery:
         when = (posts.c.time >= start, posts.c.time < end)
         return self._latest(posts.c.time, posts.c.topic == int(self.subject), *when).distinct()
+
+    def all_texts(self, end: int) -> Select[*tuple[Any, ...]]:
+        """The texts and times of posts with this signal, whatever their subject, latest first."""
+        hostile = exists().where(mentions.c.post == posts.c.id, mentions.c.attitude == "hostile")
+        query = select(posts.c.text, posts.c.time).where(
+            posts.c.time < end,
+            posts.c.text.is_not(None),
+            hostile if self.signal == "hostile" else posts.c.conflict >= LIKELY,
+        )
+        return query.order_by(posts.c.time.desc(), posts.c.key)
 
     def _latest(self, time: ColumnElement[int], *where: ColumnElement[bool]) -> PostQuery:
         hostile = self.signal == "hostile"

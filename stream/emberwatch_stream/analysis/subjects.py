@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from sqlalchemy import Connection, func, select
 
 from emberwatch_stream.alerts import Alert
-from emberwatch_stream.analysis import cases
+from emberwatch_stream.analysis import cases, novelty
 from emberwatch_stream.analysis.families import Families
 from emberwatch_stream.analysis.records import Episode
 from emberwatch_stream.analysis.series import PostQuery, Series
@@ -133,5 +133,9 @@ class TopicSubjects:
         )
         covered = {kin for group in connection.scalars(told) for kin in self.families.of(group)}
         if spike.share(covered) >= _SAME_EVENT:
+            return None
+        if not novelty.has_risen(
+            connection, spike.series, spike.posts, draft.started_at, spike.time
+        ):
             return None
         return replace(draft, kind="topic", topic=topic)

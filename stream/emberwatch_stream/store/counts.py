@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from emberwatch_stream.store import bulk
 from emberwatch_stream.store.schema import EVERYONE, MEASURES, counts, rollups
@@ -43,14 +43,21 @@ def totals(
     connection: Connection, grain: int, start: int, end: int, limit: int | None = None
 ) -> list[tuple[int, int]]:
     """The whole stream's posts in each period that has any, from `start` up to `end`."""
-    column = rollups.c
-    query = (
-        select(column.time, column.posts)
-        .where(column.grain == grain, column.facet == "", column.group_id == EVERYONE)
-        .where(column.value == "", column.time >= start, column.time < end)
-    )
-    rows = connection.execute(query.order_by(column.time).limit(limit))
+    query = select(*rollups.c["time", "posts"]).where(*_stream(grain, start, end))
+    rows = connection.execute(query.order_by(rollups.c.time).limit(limit))
     return [(time, posts) for time, posts in rows]
+
+
+def volume(connection: Connection, start: int, end: int) -> int:
+    """The whole stream's posts in the minutes from `start` up to `end`."""
+    query = select(func.sum(rollups.c.posts)).where(*_stream(MINUTE, start, end))
+    return int(connection.scalar(query) or 0)
+
+
+def _stream(grain: int, start: int, end: int) -> tuple[ColumnElement[bool], ...]:
+    column = rollups.c
+    whole = (column.facet == "", column.group_id == EVERYONE, column.value == "")
+    return column.grain == grain, *whole, column.time >= start, column.time < end
 
 
 def _summed(keys: Sequence[Any], amounts: np.ndarray) -> tuple[list[Any], np.ndarray]:
