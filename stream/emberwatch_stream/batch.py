@@ -56,3 +56,25 @@ def prepare(records: Sequence[Record], judge: Judge, regions: Mapping[str, str])
         rejected=rejected,
         skipped=len(others) - len(deletions) - len(rejected),
     )
+
+
+def join(pieces: Sequence[Batch]) -> Batch:
+    """One batch from those of consecutive records."""
+    kept: dict[int, tuple[Post, Verdict | None]] = {}
+    origins: dict[Origin, int] = {}
+    codes, before = [], 0
+    for piece in pieces:
+        kept |= {before + index: found for index, found in piece.kept.items()}
+        renumbered = [origins.setdefault(origin, len(origins)) for origin in piece.origins]
+        codes.append(np.array(renumbered, dtype=np.int64)[piece.origin_codes])
+        before += len(piece.keys)
+    return Batch(
+        keys=np.concatenate([piece.keys for piece in pieces]),
+        minutes=np.concatenate([piece.minutes for piece in pieces]),
+        origin_codes=np.concatenate(codes),
+        origins=list(origins),
+        kept=kept,
+        deletions=[key for piece in pieces for key in piece.deletions],
+        rejected=[record for piece in pieces for record in piece.rejected],
+        skipped=sum(piece.skipped for piece in pieces),
+    )

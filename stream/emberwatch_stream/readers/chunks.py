@@ -1,7 +1,7 @@
 """The parts in which a file is read."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from emberwatch_models.errors import UserError
 from emberwatch_stream.posts import Post, Record
@@ -25,6 +25,13 @@ class Lines:
     def records(self) -> list[Record]:
         return read_lines(self.data, self.place, self.first, self.options)
 
+    def split(self, ways: int) -> Iterator["Lines"]:
+        start, first = 0, self.first
+        while start < len(self.data):
+            end = self.data.find(b"\n", start + len(self.data) // ways) + 1 or len(self.data)
+            yield replace(self, data=self.data[start:end], first=first)
+            start, first = end, first + self.data.count(b"\n", start, end)
+
 
 @dataclass(frozen=True)
 class Parsed:
@@ -35,9 +42,13 @@ class Parsed:
     def records(self) -> list[Record]:
         return self.ready
 
+    def split(self, ways: int) -> Iterator["Parsed"]:
+        size = len(self.ready) // ways + 1
+        return (Parsed(self.ready[at : at + size]) for at in range(0, len(self.ready), size))
+
 
 Chunk = Lines | Parsed
-"""About 2 MB of a file. It can be sent to another process, which calls `records()`."""
+"""About 2 MB of a file. It can be split, and sent to other processes that call `records()`."""
 
 
 def batched(records: Iterator[Record], options: ReadOptions) -> Iterator[Chunk]:
