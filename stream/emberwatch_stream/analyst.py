@@ -137,9 +137,13 @@ class Analyst:
 
     def catch_up(self, closed: int, progress: Callable[[int], object] = lambda _: None) -> None:
         """Analyse everything before `closed`, and report each time reached. Needs the lease."""
+        self.advance(closed, progress)
+        self._preview()
+
+    def advance(self, closed: int, progress: Callable[[int], object] = lambda _: None) -> None:
+        """As `catch_up`, with no preview of the open slice."""
         while self.watch_spikes(closed) | self.fit_topics():
             progress(self._watches[TopicWatch][1].cursor)
-        self._preview()
 
     def start_over(self) -> int:
         """Forget baselines, topics and history, and say how far analysis had come."""

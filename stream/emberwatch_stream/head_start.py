@@ -48,6 +48,5 @@ class HeadStart:
         if spoiled:
             analyst.start_over()
             return False
-        while analyst.watch_spikes(time) | analyst.fit_topics():
-            pass
+        analyst.advance(time)
         return True

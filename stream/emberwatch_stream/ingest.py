@@ -39,7 +39,7 @@ def load(pipeline: Pipeline, analyst: Analyst, chunks: Iterable[Chunk]) -> Loade
                 newest = max(newest, int(past.max(initial=0)))
                 tally += (stored := pipeline.store(connection, batch, archive=True))
                 ledger.keep_quiet(connection, newest + 60)
-            if stored.matched:
+            if stored.matched and spread.cores() > 1:
                 # Analysis that has to wait for the end spends most of its one core on lemmas.
                 # They are cached, so they are looked up now, while other cores are busy too.
                 for post, _ in batch.kept.values():

@@ -1,7 +1,6 @@
 """The dictionary and the classifier, one after the other."""
 
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,11 +13,8 @@ class Judge:
     def __init__(self, dictionaries: tuple[Path, ...] = (), model: Path | None = None) -> None:
         """The shipped dictionary with the user's own, and the shipped model or the user's."""
         self.files = (dictionaries, model)
-        # ONNX Runtime loads without the GIL, so the two overlap.
-        with ThreadPoolExecutor(1) as pool:
-            loading = pool.submit(Classifier.load, model)
-            self.lexicon = Lexicon.load(dictionaries)
-        self.classifier = loading.result()
+        self.lexicon = Lexicon.load(dictionaries)
+        self.classifier = Classifier.load(model)
         self.version = f"{self.lexicon.version}/{self.classifier.version}"
 
     def __call__(self, texts: Sequence[str]) -> tuple[list[str], dict[int, Verdict]]:

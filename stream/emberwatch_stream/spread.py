@@ -17,7 +17,7 @@ from emberwatch_stream.batch import Batch, join, prepare
 from emberwatch_stream.judge import load_judge
 from emberwatch_stream.pipeline import Pipeline
 from emberwatch_stream.posts import Post
-from emberwatch_stream.readers import Chunk
+from emberwatch_stream.readers.chunks import Chunk, Parsed
 
 _MOST_CHILDREN = 8
 """One process writes, and more than this only wait for it."""
@@ -44,7 +44,7 @@ def batches(pipeline: Pipeline, chunks: Iterator[Chunk]) -> Generator[Batch, Non
     if len(named) < _FEW_NAMED:
         yield pipeline.prepare(records)
     else:
-        chunks = chain([first], chunks)
+        chunks = chain([Parsed(records)], chunks)
     yield from _in_children(pipeline, chunks, children)
 
 

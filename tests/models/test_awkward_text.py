@@ -9,24 +9,12 @@ import sys
 
 import pytest
 
-from emberwatch_models.classifier import Classifier
 from emberwatch_models.classifier.passages import cut
-from emberwatch_models.lexicon import Lexicon
 from emberwatch_models.text import words
 from emberwatch_models.topics import Document, Tracker
 from tests.rigs.awkward_text import awkward_texts
 
 PEOPLE = (" люди", " people", "男人")
-
-
-@pytest.fixture(scope="module")
-def lexicon():
-    return Lexicon.load()
-
-
-@pytest.fixture(scope="module")
-def classifier():
-    return Classifier.load()
 
 
 @pytest.fixture(scope="module", params=range(int(os.getenv("FUZZ_SEEDS", "1"))))
@@ -65,12 +53,12 @@ def test_passages_have_one_placeholder_for_each_span(lexicon, texts):
             assert marks == list(range(len(passage.offsets))), ascii(texts[index])
 
 
-def test_a_batch_is_judged_as_its_texts_are_alone(lexicon, classifier, texts):
+def test_a_batch_is_judged_as_its_texts_are_alone(lexicon, shipped, texts):
     found = lexicon.scan(texts[:150]).mentions
     named, mentions = [texts[index] for index in found], list(found.values())
-    together = classifier.judge(named, mentions)
+    together = shipped.judge(named, mentions)
     for text, own, verdict in zip(named, mentions, together, strict=True):
-        assert classifier.judge([text], [own]) == [verdict], ascii(text)
+        assert shipped.judge([text], [own]) == [verdict], ascii(text)
         assert 0 <= verdict.conflict <= 1
         assert all(0 <= judgement.hostile <= 1 for judgement in verdict.judgements)
 
